@@ -1,0 +1,41 @@
+// Package text measures and escapes strings that other people chose.
+package text
+
+import (
+	"strconv"
+	"unicode/utf16"
+	"unicode/utf8"
+)
+
+// maxPrintable fits the longest key id.
+const maxPrintable = 384
+
+// Units returns the length of s in UTF-16 code units, which is how Java counts.
+// A byte that is not UTF-8 counts as one.
+func Units[Text string | []byte](s Text) int {
+	for i := range len(s) {
+		if s[i] >= utf8.RuneSelf {
+			units := i
+			for _, r := range string(s[i:]) {
+				units += utf16.RuneLen(r)
+			}
+			return units
+		}
+	}
+	return len(s)
+}
+
+// Printable returns s cut to a length that suits a log line, with Go escapes
+// for all that a terminal or a log reader could take for more than text.
+func Printable(s string) string {
+	if len(s) > maxPrintable {
+		return Escape(s[:maxPrintable]) + "..."
+	}
+	return Escape(s)
+}
+
+// Escape is Printable without the cut.
+func Escape(s string) string {
+	quoted := strconv.Quote(s)
+	return quoted[1 : len(quoted)-1]
+}
