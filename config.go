@@ -1,0 +1,111 @@
+package roundseal
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"reflect"
+	"strings"
+	"time"
+
+	"github.com/roundseal/roundseal/keys"
+	"github.com/roundseal/roundseal/replay"
+)
+
+// Config configures a [Guard]. The zero Config is complete for one process: it
+// means an ephemeral key and single use in memory.
+//
+// With Keys or Codec, tokens can reach other processes. Then Audience is
+// required, and so is Replay or Policy.Reusable, so that adding a replica never
+// weakens the promise silently.
+type Config struct {
+	// Keys are the keys that all replicas share.
+	Keys keys.Provider
+
+	// Codec replaces the [AEADCodec]. Set it instead of Keys.
+	Codec Codec
+
+	// Replay is the claim store that all replicas share.
+	Replay replay.Store
+
+	// Audience names the service, and tells apart services that share keys.
+	Audience string
+
+	// Policy holds for every call, unless Adjust changes it.
+	Policy Policy
+
+	// Adjust returns the policy for one call, given Policy with its defaults
+	// filled in. It runs when a call pauses or resumes, and sees no Token.
+	Adjust func(Call, Policy) Policy
+
+	// Logger gets each rejection and failure. The default is [slog.Default].
+	Logger *slog.Logger
+
+	// Observe gets an event for each pause, resume, rejection and failure. It
+	// runs on the request's goroutine and must not block. See package otelseal.
+	Observe func(context.Context, Event)
+}
+
+// A Policy sets the limits of a paused call.
+type Policy struct {
+	TTL       time.Duration // for each pause; zero means 10 minutes
+	MaxRounds int           // pauses in one call; zero means 10
+	Reusable  bool          // a token may resume more than once
+}
+
+func (p Policy) withDefaults() Policy {
+	p.TTL = cmp.Or(p.TTL, 10*time.Minute)
+	p.MaxRounds = cmp.Or(p.MaxRounds, 10)
+	return p
+}
+
+func (p Policy) check() error {
+	if p.TTL != 0 && p.TTL < time.Millisecond {
+		return fmt.Errorf("Policy.TTL is %v: give a positive duration with its unit, such as 5*time.Minute, or zero for the default", p.TTL)
+	}
+	if p.MaxRounds < 0 {
+		return fmt.Errorf("Policy.MaxRounds is %d: give a positive number, or zero for the default", p.MaxRounds)
+	}
+	return nil
+}
+
+func (c Config) sharesKeys() bool { return c.Keys != nil || c.Codec != nil }
+
+// check reports every mistake at once.
+func (c Config) check() error {
+	mistakes := []error{c.Policy.check()}
+	note := func(wrong bool, mend string) {
+		if wrong {
+			mistakes = append(mistakes, errors.New(mend))
+		}
+	}
+	note(holdsNil(c.Keys), "Config.Keys holds a nil value: check the error from where it was made")
+	note(holdsNil(c.Codec), "Config.Codec holds a nil value: check the error from where it was made")
+	note(holdsNil(c.Replay), "Config.Replay holds a nil value: check the error from where it was made")
+	note(c.Keys != nil && c.Codec != nil,
+		"Config.Keys and Config.Codec are both set: keep Keys, or give the keys to your codec")
+	note(c.sharesKeys() && strings.TrimSpace(c.Audience) == "",
+		"Config.Audience is blank: set it to this service's name, the same on every replica")
+	note(c.sharesKeys() && c.Replay == nil && !c.Policy.Reusable,
+		"Config.Replay is not set, so each replica would accept the same token: set it to a shared store (redisstore, pgstore), or set Policy.Reusable if running twice does no harm")
+	note(!c.sharesKeys() && c.Replay != nil,
+		"Config.Replay is set without keys, so no other replica could open a token: set Config.Keys too, or leave both out")
+	return errors.Join(mistakes...)
+}
+
+func (c Config) warn(logger *slog.Logger) {
+	if _, inMemory := c.Replay.(*replay.Memory); inMemory && c.sharesKeys() {
+		logger.Warn("roundseal: the keys can outlive this process but the memory store cannot: after a restart or on a second replica a used token works again; use redisstore or pgstore")
+	}
+	if c.Replay != nil && c.Policy.Reusable && c.Adjust == nil {
+		logger.Warn("roundseal: Config.Replay is never used, because Policy.Reusable is set: unset it to make tokens single-use")
+	}
+}
+
+// holdsNil reports whether a non-nil interface holds a nil pointer or function.
+func holdsNil(v any) bool {
+	value := reflect.ValueOf(v)
+	return (value.Kind() == reflect.Pointer || value.Kind() == reflect.Func) && value.IsNil()
+}

@@ -1,0 +1,113 @@
+// Package arghash hashes a call's arguments, so that a client may spell them
+// anew in a retry but cannot change what a handler would read.
+package arghash
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"encoding/base64"
+	"slices"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/roundseal/roundseal/internal/jsonscan"
+)
+
+// maxDepth bounds the cost of sorting, which moves each byte once a level.
+const maxDepth = 64
+
+// Sum returns the base64url SHA-256 of the RFC 8785 form of arguments, with
+// integer literals kept whole. Where that form could merge arguments that a Go
+// handler can tell apart, it hashes "raw", NUL and the text as sent.
+func Sum(arguments []byte) string {
+	var sum [sha256.Size]byte
+	if form, ok := canonical(arguments); ok {
+		sum = sha256.Sum256(form)
+	} else {
+		hash := sha256.New()
+		hash.Write([]byte("raw\x00"))
+		hash.Write(arguments)
+		hash.Sum(sum[:0])
+	}
+	return base64.RawURLEncoding.EncodeToString(sum[:])
+}
+
+func canonical(arguments []byte) ([]byte, bool) {
+	arguments = jsonscan.Trim(arguments)
+	if len(arguments) == 0 || string(arguments) == "null" {
+		return []byte("{}"), true
+	}
+	var check checker
+	check.decoder = check.scanner.Start(arguments)
+	if !check.value(0) || !jsonscan.AtEnd(check.decoder) {
+		return nil, false
+	}
+	form, err := jsontext.AppendFormat(nil, arguments,
+		jsontext.AllowDuplicateNames(true), // already ruled out
+		jsontext.CanonicalizeRawFloats(true),
+		jsontext.ReorderRawObjects(true))
+	return form, err == nil
+}
+
+// A checker walks a text and reports whether its canonical form loses nothing.
+type checker struct {
+	scanner jsonscan.Scanner
+	decoder *jsontext.Decoder
+	folded  []byte   // holds the bytes of names
+	names   [][]byte // the folded names of every open object
+}
+
+func (c *checker) value(depth int) bool {
+	kind := c.decoder.PeekKind()
+	if kind != '{' && kind != '[' {
+		literal, err := c.decoder.ReadValue()
+		return err == nil && (kind != '0' || keepsItsValue(literal))
+	}
+	if _, err := c.decoder.ReadToken(); err != nil || depth == maxDepth {
+		return false
+	}
+	firstName, firstByte := len(c.names), len(c.folded)
+	for next := c.decoder.PeekKind(); next != '}' && next != ']'; next = c.decoder.PeekKind() {
+		if (kind == '{' && !c.name()) || !c.value(depth+1) {
+			return false
+		}
+	}
+	own := c.names[firstName:]
+	slices.SortFunc(own, bytes.Compare)
+	distinct := len(slices.CompactFunc(own, bytes.Equal)) == len(own)
+	c.names, c.folded = c.names[:firstName], c.folded[:firstByte]
+	_, err := c.decoder.ReadToken()
+	return distinct && err == nil
+}
+
+// name reads a member's name and notes its folded form. encoding/json matches
+// names without regard to case and lets the last win, so their order matters.
+func (c *checker) name() bool {
+	quoted, err := c.decoder.ReadValue()
+	if err != nil {
+		return false
+	}
+	name, _ := jsonscan.Unquote(quoted)
+	start := len(c.folded)
+	for _, r := range string(name) {
+		c.folded = utf8.AppendRune(c.folded, fold(r))
+	}
+	c.names = append(c.names, c.folded[start:])
+	return true
+}
+
+// fold returns the least rune that equals r under simple case folding.
+func fold(r rune) rune {
+	if r < utf8.RuneSelf {
+		return unicode.ToUpper(r)
+	}
+	for {
+		next := unicode.SimpleFold(r)
+		if next <= r {
+			return next
+		}
+		r = next
+	}
+}

@@ -1,0 +1,64 @@
+package roundseal
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+
+	"github.com/roundseal/roundseal/internal/text"
+	"github.com/roundseal/roundseal/internal/token"
+)
+
+// A failure is an error that is not a rejection.
+type failure struct {
+	cause Cause
+	err   error
+}
+
+func (f failure) Error() string { return f.err.Error() }
+
+// Unwrap hides a rejection that a store or codec let into its own error, since
+// "could not tell" must never read as "no".
+func (f failure) Unwrap() error {
+	if errors.Is(f.err, ErrRejected) {
+		return nil
+	}
+	return f.err
+}
+
+// report logs err, if there is one, and emits the event.
+func (g *Guard) report(ctx context.Context, call Call, event Event, err error) {
+	if failed, ok := errors.AsType[failure](err); ok {
+		event.Outcome, event.Cause = OutcomeFailed, failed.cause
+		g.log(ctx, slog.LevelError, "roundseal: call failed", call,
+			slog.String("cause", string(failed.cause)), slog.String("error", err.Error()))
+	} else if reason, ok := errors.AsType[Reason](err); ok {
+		event.Outcome, event.Reason = OutcomeRejected, reason
+		g.log(ctx, slog.LevelWarn, "roundseal: requestState rejected", call, g.explain(reason, err, call.Token)...)
+	}
+	if g.config.Observe != nil {
+		g.config.Observe(ctx, event)
+	}
+}
+
+func (g *Guard) explain(reason Reason, err error, rejected string) []slog.Attr {
+	attrs := []slog.Attr{slog.String("reason", string(reason))}
+	if reason != ReasonUnknownKey {
+		return attrs
+	}
+	if id, err := token.KeyID(rejected); err == nil {
+		attrs = append(attrs, slog.String("key_id", text.Printable(id)))
+	}
+	switch {
+	case errors.Is(err, errProviderPanicked):
+		attrs = append(attrs, slog.String("hint", "the key provider panicked in Resolve"))
+	case g.ephemeral:
+		attrs = append(attrs, slog.String("hint", "this guard's key is ephemeral, so the usual cause is a restart or a second replica: share keys through Config.Keys"))
+	}
+	return attrs
+}
+
+func (g *Guard) log(ctx context.Context, level slog.Level, message string, call Call, attrs ...slog.Attr) {
+	attrs = append(attrs, slog.String("method", text.Printable(call.Method)), slog.String("target", text.Printable(call.Target)))
+	g.config.Logger.LogAttrs(ctx, level, message, attrs...)
+}
