@@ -1,0 +1,145 @@
+// Package ask lets a handler put questions to the user as straight-line code,
+// on any replica, with nothing stored on the server.
+//
+// # The handler runs again from the top
+//
+// A question that has no answer yet returns [ErrPaused]. Return that error as
+// you would any other, and the adapter pauses the call. When the answer comes,
+// the handler starts over, and each question that has its answer returns it at
+// once. So put side effects after the last question, and keep a value that must
+// not change between rounds in a [Memo].
+//
+// Questions noted in one run go out in one round, also from several goroutines.
+// Each question and memo needs a key of its own.
+//
+// # An answer belongs to the question shown
+//
+// If a question's message, schema or URL differs in a later run, it is asked
+// again, and every answer and memo after it is discarded. So say in the message
+// all that the user agrees to.
+//
+// The server must be protected by package gosdk or mcpgo. Package asktest runs
+// a handler without one.
+package ask
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"reflect"
+
+	"github.com/roundseal/roundseal/internal/journal"
+)
+
+var (
+	// ErrPaused means that a question has no answer yet. Return it, wrapped or not.
+	// A handler that succeeds instead fails the call.
+	ErrPaused = journal.ErrPaused
+
+	// ErrDeclined means that the user said no.
+	ErrDeclined = errors.New("the user declined")
+
+	// ErrCanceled means that the user dismissed the question without choosing.
+	ErrCanceled = errors.New("the user canceled")
+)
+
+// Form asks the user to fill in a T, which is a struct of strings, numbers,
+// booleans, times, and string slices with [Choices].
+//
+// Fields appear in the struct's order, under their JSON names. One tagged
+// omitempty or omitzero is optional, and a jsonschema tag is its description.
+// An answer that does not fit the schema is asked again. Never ask for a password
+// or another secret in a form: use [Visit].
+func Form[T any](ctx context.Context, key, message string, opts ...Option) (T, error) {
+	var none T
+	run, err := journal.From(ctx)
+	if err != nil {
+		return none, err
+	}
+	form, err := formFor(reflect.TypeFor[T](), opts)
+	if err != nil {
+		return none, fmt.Errorf("ask: form %q: %w", key, err)
+	}
+	question := journal.Question{Key: key, Message: message, Schema: form.wire}
+	answer, err := recall(run, question)
+	if err != nil {
+		return none, err
+	}
+	if answer == nil {
+		return none, run.Note(question)
+	}
+	var value T
+	content, ok := form.accept(answer.Content)
+	if !ok || json.Unmarshal(content, &value) != nil {
+		return none, run.Note(question)
+	}
+	run.Record(key, journal.Answer{Action: journal.Accept, Content: content})
+	return value, nil
+}
+
+// Confirm asks for a yes. It returns nil only if the user accepts with the one
+// field, confirm, set to true; false is [ErrDeclined].
+func Confirm(ctx context.Context, key, message string) error {
+	type confirmation struct {
+		Confirm bool `json:"confirm"`
+	}
+	answer, err := Form[confirmation](ctx, key, message)
+	if err == nil && !answer.Confirm {
+		return ErrDeclined
+	}
+	return err
+}
+
+// Memo returns the value that compute gave in an earlier round of this call,
+// or else calls it. Use it for what must stay fixed, such as a quote, a nonce in
+// a URL or an idempotency key. While a question is pending it returns
+// [ErrPaused] without computing.
+//
+// The value travels in the token as JSON, and is returned as it comes back from
+// JSON, in the first run too. Memo is not exactly-once: a call that is started
+// anew computes again.
+func Memo[T any](ctx context.Context, key string, compute func() (T, error)) (T, error) {
+	var none T
+	run, err := journal.From(ctx)
+	if err != nil {
+		return none, err
+	}
+	// JSON's own errors are left out, since they can quote the value.
+	notJSON := func() error {
+		return fmt.Errorf("ask: memo %q: the %v does not survive encoding/json: use plain data with exported fields", key, reflect.TypeFor[T]())
+	}
+	raw, err := run.Memo(key, func() (json.RawMessage, error) {
+		value, err := compute()
+		if err != nil {
+			return nil, err
+		}
+		raw, err := journal.Marshal(&value)
+		if err != nil {
+			return nil, notJSON()
+		}
+		return raw, nil
+	})
+	if err != nil {
+		return none, err
+	}
+	var value T
+	if json.Unmarshal(raw, &value) != nil {
+		return none, notJSON()
+	}
+	return value, nil
+}
+
+// recall returns the accepted answer to question, nil if there is none yet, or
+// the user's refusal as an error.
+func recall(run *journal.Run, question journal.Question) (*journal.Answer, error) {
+	answer, err := run.Recall(question)
+	if answer == nil || answer.Action == journal.Accept {
+		return answer, err
+	}
+	run.Record(question.Key, *answer)
+	if answer.Action == journal.Decline {
+		return nil, ErrDeclined
+	}
+	return nil, ErrCanceled
+}

@@ -1,0 +1,91 @@
+// Package asktest tests handlers that use package ask, without a server.
+//
+// [Run] takes a handler through real rounds, with a real guard and real tokens,
+// so it runs from the top each time as it would in production.
+package asktest
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"log/slog"
+	"slices"
+
+	"github.com/roundseal/roundseal"
+	"github.com/roundseal/roundseal/internal/adapter"
+	"github.com/roundseal/roundseal/internal/journal"
+)
+
+// A Question is one that the handler asked.
+type Question struct {
+	Round   int // the first is 1; questions asked together share a round
+	Key     string
+	Message string
+	Schema  json.RawMessage // of a form or a confirmation
+	URL     string          // of a visit
+}
+
+// An Answer is the user's reply to the question with a given key.
+type Answer struct {
+	key, action string
+	content     any
+}
+
+// Accept submits a form with content, a struct or a map, which is sent as JSON.
+// For a visit, content is nil.
+func Accept(key string, content any) Answer { return Answer{key, journal.Accept, content} }
+
+// Confirm says yes to an ask.Confirm.
+func Confirm(key string) Answer { return Accept(key, map[string]bool{"confirm": true}) }
+
+// Decline refuses a question.
+func Decline(key string) Answer { return Answer{key: key, action: journal.Decline} }
+
+// Cancel dismisses a question.
+func Cancel(key string) Answer { return Answer{key: key, action: journal.Cancel} }
+
+// Run calls handler, round after round, until it ends. Each question takes the
+// first unused answer with its key. Run returns all that was asked, and the
+// handler's last error.
+//
+// Run also fails if a question has no answer left, if the handler succeeds with
+// an answer unused, or if a server would fail the call: for a misuse of ask,
+// or past the default limit of ten rounds.
+func Run(ctx context.Context, handler func(context.Context) error, answers ...Answer) (asked []Question, err error) {
+	guard, err := roundseal.NewGuard(roundseal.Config{Logger: slog.New(slog.DiscardHandler)})
+	if err != nil {
+		return nil, err
+	}
+	unused := slices.Clone(answers)
+	x := &exchange{handler: handler}
+	for round, token := 1, ""; ; round++ {
+		x.noted = nil
+		reply, err := adapter.Serve(ctx, guard, token, x)
+		if failed, ok := errors.AsType[*adapter.Error](err); ok {
+			return asked, fmt.Errorf("asktest: a server would fail this call: %w", failed.Cause)
+		}
+		if err == nil && !reply.Paused && len(unused) > 0 {
+			err = fmt.Errorf("asktest: the handler succeeded without using the answer for %q", unused[0].key)
+		}
+		if err != nil || !reply.Paused {
+			return asked, err
+		}
+		for _, q := range x.noted {
+			asked = append(asked, Question{Round: round, Key: q.Key, Message: q.Message, Schema: slices.Clone(q.Schema), URL: q.URL})
+		}
+		token, x.answers = reply.State, map[string]any{}
+		for _, q := range x.noted {
+			i := slices.IndexFunc(unused, func(a Answer) bool { return a.key == q.Key })
+			if i < 0 {
+				return asked, fmt.Errorf("asktest: no answer is left for %q (%q); a question comes again if it changed or its answer did not fit", q.Key, q.Message)
+			}
+			content, err := json.Marshal(unused[i].content)
+			if err != nil {
+				return asked, fmt.Errorf("asktest: the answer for %q: %w", q.Key, err)
+			}
+			x.answers[q.Key] = journal.Answer{Action: unused[i].action, Content: content}
+			unused = slices.Delete(unused, i, i+1)
+		}
+	}
+}

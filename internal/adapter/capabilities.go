@@ -1,0 +1,97 @@
+package adapter
+
+import "encoding/json"
+
+// The methods of input requests.
+const (
+	Elicit        = "elicitation/create"
+	CreateMessage = "sampling/createMessage"
+	ListRoots     = "roots/list"
+)
+
+// Capabilities is a set of things that a client can be asked.
+type Capabilities uint8
+
+// The members of [Capabilities].
+const (
+	Form Capabilities = 1 << iota
+	URL
+	Sampling
+	SamplingTools
+	Roots
+)
+
+// If returns c if has is true, and no capability otherwise.
+func (c Capabilities) If(has bool) Capabilities {
+	if has {
+		return c
+	}
+	return 0
+}
+
+// ElicitationModes returns what a client that declared elicitation can do.
+// Naming no mode means forms.
+func ElicitationModes(form, url bool) Capabilities {
+	return Form.If(form || !url) | URL.If(url)
+}
+
+// ElicitationNeeds returns what an elicitation with this mode and URL needs.
+func ElicitationNeeds(mode, url string) Capabilities {
+	if mode == "url" || mode == "" && url != "" {
+		return URL
+	}
+	return Form
+}
+
+// method returns the method of an input request that needs c.
+func (c Capabilities) method() string {
+	switch {
+	case c&(Form|URL) != 0:
+		return Elicit
+	case c&Sampling != 0:
+		return CreateMessage
+	}
+	return ListRoots
+}
+
+// wire returns c in the shape of the specification's ClientCapabilities.
+func (c Capabilities) wire() map[string]map[string]struct{} {
+	groups := map[string]map[string]struct{}{}
+	for _, part := range []struct {
+		capability    Capabilities
+		group, member string
+	}{
+		{Form, "elicitation", "form"},
+		{URL, "elicitation", "url"},
+		{Sampling, "sampling", ""},
+		{SamplingTools, "sampling", "tools"},
+		{Roots, "roots", ""},
+	} {
+		if c&part.capability == 0 {
+			continue
+		}
+		if groups[part.group] == nil {
+			groups[part.group] = map[string]struct{}{}
+		}
+		if part.member != "" {
+			groups[part.group][part.member] = struct{}{}
+		}
+	}
+	return groups
+}
+
+// MethodOf returns the method that an answer's shape belongs to, or "". The
+// wire does not name it.
+func MethodOf(answer json.RawMessage) string {
+	var members map[string]json.RawMessage
+	_ = json.Unmarshal(answer, &members) // no members, no shape
+	switch {
+	case members["roots"] != nil:
+		return ListRoots
+	case members["action"] != nil:
+		return Elicit
+	case members["role"] != nil:
+		return CreateMessage
+	}
+	return ""
+}
