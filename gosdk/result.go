@@ -1,0 +1,63 @@
+package gosdk
+
+import (
+	"maps"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/roundseal/roundseal/internal/adapter"
+)
+
+func readResult(res mcp.Result) reply {
+	out := reply{Result: res}
+	switch r := res.(type) {
+	case *mcp.CallToolResult:
+		if r != nil {
+			out.State, out.Questions, out.IsError = r.RequestState, r.InputRequests, r.IsError
+		}
+	case *mcp.GetPromptResult:
+		if r != nil {
+			out.State, out.Questions = r.RequestState, r.InputRequests
+		}
+	case *mcp.ReadResourceResult:
+		if r != nil {
+			out.State, out.Questions = r.RequestState, r.InputRequests
+		}
+	}
+	out.Paused = out.State != "" || out.Questions != nil
+	return out
+}
+
+// result returns what goes to the client. A handler may return one value to all
+// callers, so changes go into a copy, down to the Meta that the SDK then writes to.
+func result(method string, out reply) mcp.Result {
+	switch {
+	case method == adapter.ReadResource && out.Private:
+		r := copyResult[mcp.ReadResourceResult](out.Result)
+		r.RequestState, r.InputRequests = out.State, out.Questions
+		r.Cacheable = mcp.Cacheable{TTLMs: 0, CacheScope: "private"}
+		return r
+	case method == adapter.GetPrompt && out.Paused:
+		r := copyResult[mcp.GetPromptResult](out.Result)
+		r.RequestState, r.InputRequests = out.State, out.Questions
+		return r
+	case method == adapter.CallTool && out.Paused:
+		r := copyResult[mcp.CallToolResult](out.Result)
+		r.RequestState, r.InputRequests = out.State, out.Questions
+		return r
+	}
+	return out.Result
+}
+
+// copyResult returns a copy of res, or an empty result if there is none.
+func copyResult[T any, P interface {
+	*T
+	mcp.Result
+}](res mcp.Result) P {
+	own := P(new(T))
+	if r, ok := res.(P); ok && r != nil {
+		*own = *r
+		own.SetMeta(maps.Clone(r.GetMeta()))
+	}
+	return own
+}
