@@ -1,0 +1,100 @@
+package mcpgo
+
+import (
+	"context"
+	"encoding/json"
+	"maps"
+	"net/http"
+
+	"github.com/mark3labs/mcp-go/mcp"
+	"github.com/mark3labs/mcp-go/server"
+
+	"github.com/roundseal/roundseal"
+	"github.com/roundseal/roundseal/internal/adapter"
+)
+
+type reply[R any] = adapter.Reply[R, mcp.InputRequest]
+
+// An exchange implements [adapter.Exchange].
+type exchange[R any] struct {
+	*protector
+	method, target string
+	header         http.Header
+	arguments      any // a json.RawMessage is taken as it is
+	received       mcp.MultiRoundTripParams
+	inTask         bool
+	handle         func(context.Context, mcp.MultiRoundTripParams) (reply[R], error)
+}
+
+// serve never returns a pause for an old client, so the SDK's bridge stays idle.
+func (x *exchange[R]) serve(ctx context.Context) (reply[R], error) {
+	if x.inTask {
+		x.received = mcp.MultiRoundTripParams{}
+	}
+	out, err := adapter.Serve(ctx, x.guard, x.received.RequestState, x)
+	if ours, ok := err.(*adapter.Error); ok { //nolint:errorlint // a handler's error passes through whole
+		return out, wireError(ours)
+	}
+	return out, err
+}
+
+func (x *exchange[R]) Call(ctx context.Context) (call roundseal.Call, err error) {
+	call = roundseal.Call{Method: x.method, ProtocolVersion: server.RequestProtocolVersion(ctx), Target: x.target}
+	if raw, ok := x.arguments.(json.RawMessage); ok {
+		call.Arguments = raw
+	} else if call.Arguments, err = json.Marshal(x.arguments); err != nil {
+		return call, err
+	}
+	call.Principal, err = x.principal(ctx, x.header)
+	return call, err
+}
+
+// sentArguments returns the arguments that a client put on a resources/read,
+// as they are before the handler can change them.
+func sentArguments(arguments map[string]any) any {
+	if len(arguments) == 0 {
+		return nil
+	}
+	// A template's variables are the only []string here. The URI already binds
+	// them, and a replica on another SDK does not see them as arguments.
+	arguments = maps.Clone(arguments)
+	maps.DeleteFunc(arguments, func(_ string, value any) bool {
+		_, fromTemplate := value.([]string)
+		return fromTemplate
+	})
+	if raw, err := json.Marshal(arguments); err == nil {
+		return json.RawMessage(raw)
+	}
+	return arguments // for Call to fail on, should the call pause
+}
+
+func (x *exchange[R]) Answer(key string) any { return x.received.InputResponses[key] }
+
+func (x *exchange[R]) Run(ctx context.Context, state string, answers map[string]json.RawMessage) (reply[R], error) {
+	given := mcp.MultiRoundTripParams{RequestState: state}
+	for key, raw := range answers {
+		var answer mcp.InputResponse
+		if answer.UnmarshalJSON(raw) != nil || answer.DecodeFor(mcp.MCPMethod(adapter.MethodOf(raw))) != nil {
+			continue
+		}
+		if given.InputResponses == nil {
+			given.InputResponses = mcp.InputResponses{}
+		}
+		given.InputResponses[key] = answer
+	}
+	return x.handle(ctx, given)
+}
+
+type errorProvider struct{ err *adapter.Error }
+
+func (p errorProvider) Error() string { return p.err.Message }
+
+func (p errorProvider) JSONRPCError() mcp.JSONRPCError {
+	details := mcp.JSONRPCErrorDetails{Code: p.err.Code, Message: p.err.Message}
+	if p.err.Data != nil {
+		details.Data = p.err.Data
+	}
+	return mcp.JSONRPCError{JSONRPC: mcp.JSONRPC_VERSION, Error: details}
+}
+
+func wireError(err *adapter.Error) error { return server.NewHandlerError(errorProvider{err}) }
