@@ -1,0 +1,157 @@
+package e2e
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/modelcontextprotocol/go-sdk/auth"
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/roundseal/roundseal"
+	"github.com/roundseal/roundseal/e2e/internal/fixture"
+	"github.com/roundseal/roundseal/gosdk"
+)
+
+var handOp = map[string]fixture.Handler{"op": transferByHand}
+
+func stateless(server *mcp.Server) http.Handler {
+	return mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return server }, &mcp.StreamableHTTPOptions{Stateless: true})
+}
+
+// sharedPause checks a server whose "op" returns one value, with the state
+// "shared", to every first call.
+func sharedPause(r *rig) {
+	var wg sync.WaitGroup
+	for _, user := range strings.Split("abcdefgh", "") {
+		wg.Go(func() {
+			request := r.first
+			request.User = user
+			if got := r.send(request.Retry(r.send(request), "")); !strings.Contains(got.Body, "resumed shared") {
+				r.Error(got.Body)
+			}
+		})
+	}
+	wg.Wait()
+}
+
+func TestGoSDKSharedResultIsNotChanged(t *testing.T) {
+	r := newRig(t, "gosdk", "tool")
+	server := fixture.NewGoSDK(r.guard(roundseal.Config{}), nil)
+	shared := &mcp.CallToolResult{RequestState: "shared", Meta: mcp.Meta{"own": 1}}
+	mcp.AddTool(server.Server, &mcp.Tool{Name: "op"}, func(_ context.Context, req *mcp.CallToolRequest, _ any) (*mcp.CallToolResult, any, error) {
+		if req.Params.RequestState == "" {
+			return shared, nil, nil
+		}
+		return nil, "resumed " + req.Params.RequestState, nil
+	})
+	r.listen(server.HTTP(false))
+	sharedPause(r)
+	if shared.RequestState != "shared" || len(shared.Meta) != 1 || shared.NeedsInput() {
+		t.Errorf("the handler's value is now %+v", shared)
+	}
+}
+
+func TestGoSDKMiddlewareRunsInside(t *testing.T) {
+	r := newRig(t, "gosdk", "tool")
+	gate := func(next mcp.MethodHandler) mcp.MethodHandler {
+		return func(ctx context.Context, method string, req mcp.Request) (mcp.Result, error) {
+			if call, ok := req.(*mcp.CallToolRequest); ok && call.Params.InputResponses["gate"] == nil {
+				return &mcp.CallToolResult{InputRequests: mcp.InputRequestMap{"gate": &mcp.ElicitParams{Message: "Allow?"}}}, nil
+			}
+			return next(ctx, method, req)
+		}
+	}
+	r.listen(fixture.NewGoSDK(r.guard(roundseal.Config{}), map[string]fixture.Handler{"op": transferWithAsk}, gate).HTTP(false))
+	passGate(r)
+}
+
+// passGate checks a transfer behind middleware that first asks for "gate".
+func passGate(r *rig) {
+	r.first.Answers = `{"gate":{"action":"accept"}}`
+	r.first = r.first.Retry(r.asks(r.first, "gate"), r.first.Answers)
+	r.finishes(r.final(), "to DE89")
+}
+
+func TestGoSDKDefaultPrincipal(t *testing.T) {
+	claims := map[string]auth.TokenInfo{
+		"user":         {UserID: "alice", Extra: map[string]any{"sub": "ignored", "iss": "a", "client_id": "app"}},
+		"sub":          {Extra: map[string]any{"sub": "alice", "iss": "a", "client_id": "app"}},
+		"other-issuer": {UserID: "alice", Extra: map[string]any{"iss": "b", "client_id": "app"}},
+		"other-client": {UserID: "alice", Extra: map[string]any{"iss": "a", "client_id": "script"}},
+	}
+	r := newRig(t, "gosdk", "tool")
+	server := fixture.NewGoSDK(r.guard(roundseal.Config{}), handOp).Server
+	r.listen(auth.RequireBearerToken(func(_ context.Context, token string, _ *http.Request) (*auth.TokenInfo, error) {
+		info := claims[token]
+		info.Expiration = time.Now().Add(time.Hour)
+		return &info, nil
+	}, nil)(stateless(server)))
+	r.first.User = "user"
+	final := r.final()
+	for _, final.User = range []string{"other-issuer", "other-client"} {
+		r.rejects(final, roundseal.ReasonUnauthentic)
+	}
+	final.User = "sub"
+	r.finishes(final, "to DE89")
+
+	r.listen(stateless(server)) // a header that nobody verified
+	r.fails(r.first, "Options.Principal")
+}
+
+func TestGoSDKOwnPrincipal(t *testing.T) {
+	r := newRig(t, "gosdk", "tool")
+	server := fixture.NewGoSDK(nil, map[string]fixture.Handler{
+		"op":    transferByHand,
+		"plain": func(context.Context, input) (output, error) { return output{Text: "plain"}, nil },
+	}).Server
+	gosdk.Protect(server, r.guard(roundseal.Config{}), &gosdk.Options{
+		Principal: func(_ context.Context, req mcp.Request) (*roundseal.Principal, error) {
+			if user := req.GetExtra().Header.Get("Authorization"); user != "" {
+				return &roundseal.Principal{Subject: user}, nil
+			}
+			return nil, errors.New("directory is down")
+		},
+	})
+	r.listen(stateless(server))
+	final := r.final()
+	final.User = "bob"
+	r.rejects(final, roundseal.ReasonUnauthentic)
+	final.User, r.first.User = "", ""
+	r.fails(final, "directory is down")
+	r.fails(r.first, "directory is down")
+	r.first.Target = "plain"
+	r.finishes(r.first, "plain")
+}
+
+type bearer string
+
+func (b bearer) RoundTrip(r *http.Request) (*http.Response, error) {
+	r = r.Clone(r.Context())
+	r.Header.Set("Authorization", "Bearer "+string(b))
+	return http.DefaultTransport.RoundTrip(r)
+}
+
+func TestGoSDKKnowsTheCallerOverSSE(t *testing.T) {
+	r := newRig(t, "gosdk", "tool")
+	config := fleet()
+	config.Adjust = func(call roundseal.Call, policy roundseal.Policy) roundseal.Policy {
+		if call.Principal == nil || call.Principal.Subject != "alice" {
+			t.Errorf("the caller is %+v", call.Principal)
+		}
+		return policy
+	}
+	server := fixture.NewGoSDK(r.guard(config), map[string]fixture.Handler{"op": transferWithAsk}).Server
+	r.listen(fixture.Authenticate(mcp.NewSSEHandler(func(*http.Request) *mcp.Server { return server }, nil)))
+	for _, version := range []string{"2026-07-28", "2025-11-25"} {
+		user := new(user)
+		session := goSDKSession(t, &mcp.SSEClientTransport{Endpoint: r.url, HTTPClient: &http.Client{Transport: bearer("alice")}}, version, user)
+		if got, err := goSDKCaller(t, session)("tool", "op"); got != "sent 25 to DE89" {
+			t.Errorf("%s: %q, %v", version, got, err)
+		}
+	}
+}

@@ -1,0 +1,230 @@
+package e2e
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"fmt"
+	"log"
+	"log/slog"
+	"maps"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/roundseal/roundseal"
+	"github.com/roundseal/roundseal/ask"
+	"github.com/roundseal/roundseal/e2e/internal/fixture"
+	"github.com/roundseal/roundseal/e2e/internal/rawclient"
+	"github.com/roundseal/roundseal/keys"
+	"github.com/roundseal/roundseal/replay"
+)
+
+// With this variable set, the test binary is a stdio server on that SDK.
+const stdioVariable = "ROUNDSEAL_TEST_STDIO_SDK"
+
+func TestMain(m *testing.M) {
+	if sdk := os.Getenv(stdioVariable); sdk != "" {
+		server := must(fixture.New(sdk, must(roundseal.NewGuard(roundseal.Config{})), flows))
+		if err := server.Stdio(context.Background(), os.Stdin, os.Stdout); err != nil {
+			log.Fatal(err)
+		}
+		return
+	}
+	slog.SetLogLoggerLevel(slog.LevelWarn) // mcp-go reports each answer
+	m.Run()
+}
+
+func must[T any](v T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return v
+}
+
+type (
+	input     = fixture.Input
+	output    = fixture.Output
+	questions = map[string]json.RawMessage
+)
+
+const (
+	accountAnswer = `"account":{"action":"accept","content":{"iban":"DE89"}}`
+	confirmAnswer = `"confirm":{"action":"accept","content":{"confirm":true}}`
+	giveAccount   = "{" + accountAnswer + "}"
+	giveConfirm   = "{" + confirmAnswer + "}"
+	giveBoth      = "{" + accountAnswer + "," + confirmAnswer + "}"
+)
+
+type account struct {
+	IBAN string `json:"iban"`
+}
+
+func amountOf(in input) string {
+	var arguments struct{ Amount json.Number }
+	_ = json.Unmarshal(in.Arguments, &arguments)
+	return arguments.Amount.String()
+}
+
+// transferByHand trusts its answers and state, as a handler with no guard should not.
+func transferByHand(_ context.Context, in input) (output, error) {
+	iban := in.State
+	if answer := in.Answers["account"]; answer != nil {
+		iban = fixture.Convert[struct{ Content account }](answer).Content.IBAN
+	}
+	switch {
+	case iban == "":
+		return output{Questions: questions{"account": fixture.Form("Which account?", "iban", "string")}}, nil
+	case in.Answers["confirm"] == nil:
+		return output{State: iban, Questions: questions{"confirm": fixture.Form("Sure?", "confirm", "boolean")}}, nil
+	}
+	return output{Text: fmt.Sprintf("sent %s to %s", amountOf(in), iban)}, nil
+}
+
+func transferWithAsk(ctx context.Context, in input) (output, error) {
+	to, err := ask.Form[account](ctx, "account", "Which account?")
+	if err != nil {
+		return output{}, err
+	}
+	if err := ask.Confirm(ctx, "confirm", fmt.Sprintf("Send %s to %s?", amountOf(in), to.IBAN)); err != nil {
+		return output{}, err
+	}
+	return output{Text: fmt.Sprintf("sent %s to %s", amountOf(in), to.IBAN)}, nil
+}
+
+type logBuffer struct {
+	mu   sync.Mutex
+	text bytes.Buffer
+}
+
+func (l *logBuffer) Write(p []byte) (int, error) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.text.Write(p)
+}
+
+func (l *logBuffer) String() string {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.text.String()
+}
+
+// fleet returns a config for guards that share a key and a store.
+func fleet() roundseal.Config {
+	return roundseal.Config{Keys: keys.Ephemeral(), Replay: replay.NewMemory(0), Audience: "bank"}
+}
+
+// A rig is one server on loopback, and a request to its handler "op".
+type rig struct {
+	*testing.T
+	sdk, url string
+	log      *logBuffer
+	first    rawclient.Request
+}
+
+func newRig(t *testing.T, sdk, kind string) *rig {
+	first := map[string]rawclient.Request{
+		"tool":     {Method: "tools/call", Target: "op", Arguments: `{"amount":1}`},
+		"typed":    {Method: "tools/call", Target: "typed_op", Arguments: `{"amount":1}`},
+		"prompt":   {Method: "prompts/get", Target: "op", Arguments: `{"amount":"1"}`},
+		"resource": {Method: "resources/read", Target: "test://op"},
+		"template": {Method: "resources/read", Target: "test://op/7"},
+	}[kind]
+	first.User = "alice"
+	return &rig{T: t, sdk: sdk, first: first, log: new(logBuffer)}
+}
+
+var kinds = []string{"tool", "typed", "prompt", "resource", "template"}
+
+// onEach runs test for these kinds of operation on both SDKs.
+func onEach(t *testing.T, kinds []string, test func(*rig)) {
+	for _, sdk := range fixture.SDKs {
+		for _, kind := range kinds {
+			t.Run(sdk+"/"+kind, func(t *testing.T) { test(newRig(t, sdk, kind)) })
+		}
+	}
+}
+
+func onTools(t *testing.T, test func(*rig)) { onEach(t, kinds[:2], test) }
+
+func (r *rig) isResource() bool { return r.first.Method == "resources/read" }
+
+func (r *rig) guard(config roundseal.Config) *roundseal.Guard {
+	config.Logger = slog.New(slog.NewTextHandler(r.log, nil))
+	return must(roundseal.NewGuard(config))
+}
+
+func (r *rig) listen(handler http.Handler) {
+	server := httptest.NewServer(handler)
+	r.Cleanup(server.Close)
+	r.url = server.URL
+}
+
+// serve replaces the rig's server. It has handler as "op" and as "other".
+func (r *rig) serve(config roundseal.Config, handler fixture.Handler) {
+	r.listen(must(fixture.New(r.sdk, r.guard(config), map[string]fixture.Handler{"op": handler, "other": handler})).HTTP(false))
+}
+
+func (r *rig) send(request rawclient.Request) rawclient.Response {
+	r.Helper()
+	response, err := rawclient.Send(r.Context(), http.DefaultClient, r.url, request)
+	if err != nil {
+		r.Error(err)
+	}
+	return response
+}
+
+// asks sends request, and wants a sealed pause with exactly these keys.
+func (r *rig) asks(request rawclient.Request, keys ...string) rawclient.Response {
+	r.Helper()
+	response := r.send(request)
+	if got := slices.Sorted(maps.Keys(response.Result.InputRequests)); !slices.Equal(got, keys) ||
+		response.Result.ResultType != "input_required" || !strings.HasPrefix(response.Result.RequestState, "1.") {
+		r.Fatalf("want a pause for %q, got %s\n%s", keys, response.Body, r.log)
+	}
+	return response
+}
+
+// final takes a transfer to its last request.
+func (r *rig) final() rawclient.Request {
+	r.Helper()
+	return r.first.Retry(r.asks(r.first.Retry(r.asks(r.first, "account"), giveAccount), "confirm"), giveConfirm)
+}
+
+func (r *rig) finishes(request rawclient.Request, text string) rawclient.Response {
+	r.Helper()
+	response := r.send(request)
+	if !strings.HasSuffix(response.Text(), text) || response.Result.IsError || response.Result.RequestState != "" || response.Error.Code != 0 {
+		r.Fatalf("want %q, got %s\n%s", text, response.Body, r.log)
+	}
+	return response
+}
+
+// refuses wants exactly this error, and the phrases in what the request logged.
+func (r *rig) refuses(request rawclient.Request, code int, message, data string, logged ...string) {
+	r.Helper()
+	before := len(r.log.String())
+	response := r.send(request)
+	if e := response.Error; e.Code != code || message != "" && e.Message != message || string(e.Data) != data {
+		r.Errorf("want error %d %q %s, got %s", code, message, data, response.Body)
+	}
+	for _, phrase := range logged {
+		if fresh := r.log.String()[before:]; strings.Count(fresh, phrase) != 1 {
+			r.Errorf("want %q once in the log, got %q", phrase, fresh)
+		}
+	}
+}
+
+func (r *rig) rejects(request rawclient.Request, reason roundseal.Reason) {
+	r.Helper()
+	r.refuses(request, -32602, "Invalid or expired requestState", `{"reason":"invalid_request_state"}`, "reason="+string(reason))
+}
+
+func (r *rig) fails(request rawclient.Request, logged ...string) {
+	r.Helper()
+	r.refuses(request, -32603, "Internal error", "", logged...)
+}
