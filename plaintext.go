@@ -30,7 +30,8 @@ func (w *workspace) encodeFields(state State) error {
 	}
 	out, errID := jsontext.AppendQuote(append(out, `,"jti":`...), state.ID)
 	out, errHash := jsontext.AppendQuote(append(out, `,"argumentsHash":`...), state.ArgumentsHash)
-	w.text = append(out, '}')
+	out = append(out, '}')
+	w.text = out
 	if errMethod != nil || errID != nil || errHash != nil {
 		return errors.New("roundseal: State.Method, ID and ArgumentsHash must be valid UTF-8")
 	}

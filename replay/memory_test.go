@@ -28,7 +28,7 @@ func TestMemoryFailsClosedWhenFull(t *testing.T) {
 			t.Fatalf("a full store answered %v, %v", ok, err)
 		}
 		mustClaim(t, m, "short", time.Minute, false)
-		time.Sleep(1)
+		time.Sleep(time.Nanosecond)
 		mustClaim(t, m, "third", time.Minute, true)
 		mustClaim(t, m, "long", time.Minute, false)
 	})
