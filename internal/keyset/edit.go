@@ -1,0 +1,87 @@
+package keyset
+
+import (
+	"slices"
+	"time"
+)
+
+// A Rotation is what [Set.Rotate] did.
+type Rotation struct {
+	Added    *Entry
+	Retiring []*Entry // given an end, or a later one
+	Dropped  []*Entry
+	// Delayed is set if the new key has to wait for one that was already staged.
+	Delayed bool
+}
+
+// Rotate stages a key that seals after the given time, lets the keys that seal
+// until then open for keep past that, and drops those whose time is over.
+func (s *Set) Rotate(now time.Time, after, keep time.Duration, derive bool) (Rotation, error) {
+	var r Rotation
+	s.Entries = slices.DeleteFunc(s.Entries, func(e *Entry) bool {
+		if !e.Opens(now) {
+			r.Dropped = append(r.Dropped, e)
+		}
+		return !e.Opens(now)
+	})
+
+	// Starting before a staged key would hand sealing back to it later on, and a
+	// tie would take its turn, which is now if no other key has started.
+	start, newest := now.Add(after).Truncate(time.Second), s.Newest(now)
+	if newest != nil && newest.SealFrom.After(now) && !newest.SealFrom.Before(start) {
+		start, r.Delayed = newest.SealFrom.Add(time.Second), true
+	}
+
+	// A key with an end keeps it, or frequent rotations would never retire one.
+	// The exception is the newest, which has to seal until the new key starts.
+	end := start.Add(keep)
+	for _, e := range s.Entries {
+		if e.OpenUntil.IsZero() || e == newest && e.OpenUntil.Before(end) {
+			e.OpenUntil = end
+			r.Retiring = append(r.Retiring, e)
+		}
+	}
+	var err error
+	r.Added, err = s.Add(now, start, derive)
+	return r, err
+}
+
+// Newest returns the key that opens at now and is the last to start sealing, or nil.
+func (s *Set) Newest(now time.Time) *Entry {
+	return newest(s.Entries, func(e *Entry) bool { return e.Opens(now) })
+}
+
+func newest(entries []*Entry, eligible func(*Entry) bool) *Entry {
+	var found *Entry
+	for _, e := range entries {
+		if eligible(e) && (found == nil || e.SealFrom.After(found.SealFrom)) {
+			found = e
+		}
+	}
+	return found
+}
+
+// A Revocation is what [Set.Revoke] did.
+type Revocation struct {
+	Added    *Entry // the replacement, if nothing else could seal
+	Extended *Entry // the key that seals in the revoked one's place, if its end moved
+}
+
+// Revoke removes the entry at this position, and keeps the set able to seal.
+func (s *Set) Revoke(now time.Time, position int) (Revocation, error) {
+	revoked := s.Entries[position]
+	wouldSeal := revoked.Opens(now) && (revoked.SealFrom.After(now) || Sealing(s.Entries, now) == position)
+	s.Entries = slices.Delete(s.Entries, position, position+1)
+
+	if Sealing(s.Entries, now) < 0 {
+		added, err := s.Add(now, now.Truncate(time.Second), revoked.Derive)
+		return Revocation{Added: added}, err
+	}
+	// The key before it takes over its turn, and so must last as long.
+	heir := newest(s.Entries, func(e *Entry) bool { return e.Opens(now) && !e.SealFrom.After(revoked.SealFrom) })
+	if !wouldSeal || heir == nil || heir.OpenUntil.IsZero() || !revoked.Opens(heir.OpenUntil) {
+		return Revocation{}, nil
+	}
+	heir.OpenUntil = revoked.OpenUntil
+	return Revocation{Extended: heir}, nil
+}
