@@ -1,0 +1,127 @@
+// Command roundseal makes and rotates keyrings, and explains why a token was
+// rejected. Run "roundseal help".
+//
+// Results go to standard output and messages to standard error. The exit code is
+// 0 for success, 1 if the answer is no or the work failed, and 2 for misuse.
+package main
+
+import (
+	"encoding/base64"
+	"errors"
+	"fmt"
+	"os"
+	"runtime/debug"
+
+	"github.com/spf13/cobra"
+
+	"github.com/roundseal/roundseal/internal/keyset"
+)
+
+func main() {
+	command, err := rootCommand().ExecuteC()
+	_, failed := errors.AsType[failure](err)
+	switch {
+	case err == nil:
+	case errors.Is(err, errNo):
+		os.Exit(1)
+	case failed:
+		tell("roundseal: %v", err)
+		os.Exit(1)
+	default:
+		tell("roundseal: %v\nRun '%s --help' for usage.", err, command.CommandPath())
+		os.Exit(2)
+	}
+}
+
+// errNo ends a command that has already printed its answer.
+var errNo = errors.New("no")
+
+// A failure is an error in doing the work. Any other error is misuse.
+type failure struct{ error }
+
+// work returns a cobra function that prints what run gathered, and marks run's
+// error as a failure.
+func work(run func(out *output, args []string) error) func(*cobra.Command, []string) error {
+	return func(_ *cobra.Command, args []string) error {
+		var out output
+		err := run(&out, args)
+		if _, writeErr := out.WriteTo(os.Stdout); err == nil {
+			err = writeErr
+		}
+		if err == nil || errors.Is(err, errNo) {
+			return err
+		}
+		return failure{err}
+	}
+}
+
+func rootCommand() *cobra.Command {
+	root := &cobra.Command{
+		Use:   "roundseal",
+		Short: "Manage the keys that seal an MCP server's requestState",
+		Long: `Manage the keys that seal an MCP server's requestState, and inspect its tokens.
+
+The exit code is 0 for success, 1 if the answer is no or the work failed,
+and 2 for misuse.`,
+		Example: `  roundseal keys init keyring.json
+  roundseal keys rotate keyring.json
+  roundseal inspect - < token.txt`,
+		Version:       version(),
+		SilenceErrors: true,
+		SilenceUsage:  true,
+	}
+	root.AddCommand(keysCommand(), secretCommand(), inspectCommand())
+	root.InitDefaultCompletionCmd()
+	needsSubcommand(root)
+	return root
+}
+
+// needsSubcommand makes a missing or unknown subcommand misuse, at every level.
+// Cobra would print help and succeed, or echo an argument that may be a token.
+func needsSubcommand(command *cobra.Command) {
+	if !command.HasSubCommands() {
+		return
+	}
+	var names []string
+	for _, sub := range command.Commands() {
+		names = append(names, sub.Name())
+		needsSubcommand(sub)
+	}
+	command.Args = cobra.ArbitraryArgs
+	command.RunE = func(_ *cobra.Command, args []string) error {
+		if len(args) == 0 {
+			return fmt.Errorf("a command is needed: one of %q", names)
+		}
+		return fmt.Errorf("unknown command: use one of %q", names)
+	}
+}
+
+// operands requires exactly the arguments that a command's usage line names.
+func operands(count int) cobra.PositionalArgs {
+	return func(command *cobra.Command, args []string) error {
+		if len(args) != count {
+			return fmt.Errorf("wrong number of arguments (%d); usage: %s", len(args), command.UseLine())
+		}
+		return nil
+	}
+}
+
+func version() string {
+	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
+		return info.Main.Version
+	}
+	return "(devel)"
+}
+
+func secretCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:     "secret",
+		Short:   "Print one new secret, for an environment variable",
+		Example: `  export ROUNDSEAL_KEYS="$(roundseal secret)"`,
+		Args:    operands(0),
+		RunE: work(func(out *output, _ []string) error {
+			out.line("%s", base64.StdEncoding.EncodeToString(keyset.NewSecret()))
+			return nil
+		}),
+	}
+}
