@@ -20,6 +20,7 @@ const secretSize = 32
 var (
 	hexDigits  = regexp.MustCompile(`^[0-9a-fA-F]+$`)
 	assignment = regexp.MustCompile(`^(export )?\w+ ?=[^=]`)
+	remark     = regexp.MustCompile("^(#|/\\*|//.* |```)") // base64 may start with two slashes
 	urlSafe    = strings.NewReplacer("+", "-", "/", "_")
 )
 
@@ -69,6 +70,8 @@ func decodeBare(item string) ([]byte, error) {
 		return hex.DecodeString(item)
 	case assignment.MatchString(item):
 		return nil, errors.New("looks like NAME=value: give only the value")
+	case remark.MatchString(item):
+		return nil, errors.New("is a comment or a code fence, which a keyring cannot hold: remove that line")
 	case strings.ContainsAny(item, `"'`):
 		return nil, errors.New("has a stray quote: remove it, or close the pair")
 	}
