@@ -1,0 +1,151 @@
+//go:build unix
+
+package testserver
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"net"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"syscall"
+	"time"
+)
+
+// A Server is a process on loopback with a directory of its own. End it with Close.
+type Server struct {
+	Addr string // host and port
+	URL  string
+
+	dir     string
+	command []string
+	ready   string              // what it logs once it serves
+	user    *syscall.Credential // if not ours
+	forks   bool
+	process *os.Process
+	exited  chan struct{}
+}
+
+func newServer(ready string) (*Server, error) {
+	addr, err := FreeAddr()
+	if err != nil {
+		return nil, err
+	}
+	dir, err := os.MkdirTemp("", "roundseal-")
+	return &Server{Addr: addr, dir: dir, ready: ready}, err
+}
+
+// FreeAddr returns a loopback address that nothing listens on.
+func FreeAddr() (string, error) {
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		return "", err
+	}
+	return listener.Addr().String(), listener.Close()
+}
+
+// Port returns the port of Addr.
+func (s *Server) Port() string {
+	_, port, _ := net.SplitHostPort(s.Addr)
+	return port
+}
+
+func (s *Server) cmd(command ...string) *exec.Cmd {
+	cmd := exec.Command(command[0], command[1:]...)
+	cmd.Dir, cmd.Env = s.dir, append(os.Environ(), "LC_ALL=C")
+	cmd.SysProcAttr = &syscall.SysProcAttr{Credential: s.user}
+	return cmd
+}
+
+func (s *Server) firstStart(err error) (*Server, error) {
+	if err == nil {
+		err = s.Start()
+	}
+	if err != nil {
+		return nil, errors.Join(err, s.Close())
+	}
+	return s, nil
+}
+
+// Start starts the server again after Kill, with the same port and data.
+func (s *Server) Start() error {
+	log, err := os.Create(filepath.Join(s.dir, "log"))
+	if err != nil {
+		return err
+	}
+	cmd := s.cmd(s.command...)
+	cmd.Stdout, cmd.Stderr = log, log
+	if err := errors.Join(cmd.Start(), log.Close()); err != nil {
+		return err
+	}
+	exited := make(chan struct{})
+	s.process, s.exited = cmd.Process, exited
+	go func() {
+		_ = cmd.Wait()
+		close(exited)
+	}()
+	for patience := time.After(time.Minute); ; {
+		logged, _ := os.ReadFile(log.Name())
+		if bytes.Contains(logged, []byte(s.ready)) {
+			return nil
+		}
+		select {
+		case <-time.After(10 * time.Millisecond):
+			continue
+		case <-exited:
+			s.process = nil
+		case <-patience:
+		}
+		logged, _ = os.ReadFile(log.Name())
+		return fmt.Errorf("%s did not start:\n%s", s.command[0], logged)
+	}
+}
+
+// Freeze stops the server, so that connections stay open and nothing answers.
+func (s *Server) Freeze() error { return s.signal(syscall.SIGSTOP) }
+
+// Thaw undoes Freeze.
+func (s *Server) Thaw() error { return s.signal(syscall.SIGCONT) }
+
+// Kill ends the server with no chance to save anything.
+func (s *Server) Kill() error {
+	err := s.signal(syscall.SIGKILL)
+	<-s.exited
+	s.process = nil
+	return err
+}
+
+// signal reaches children one by one, because PostgreSQL's leave the process
+// group. The parent is stopped meanwhile, so that it neither forks nor reaps.
+func (s *Server) signal(signal syscall.Signal) (err error) {
+	if s.forks {
+		_ = s.process.Signal(syscall.SIGSTOP)
+		var children []byte
+		children, err = exec.Command("pgrep", "-P", strconv.Itoa(s.process.Pid)).Output()
+		for child := range strings.FieldsSeq(string(children)) {
+			if pid, err := strconv.Atoi(child); err == nil {
+				_ = syscall.Kill(pid, signal) // it may have ended
+			}
+		}
+	}
+	return errors.Join(err, s.process.Signal(signal))
+}
+
+// Close ends the server, frozen or not, and removes its data.
+func (s *Server) Close() error {
+	if s.process != nil {
+		// Both servers take this for "end now", and PostgreSQL frees its shared memory.
+		_, _ = s.Thaw(), s.process.Signal(syscall.SIGINT)
+		select {
+		case <-s.exited:
+		case <-time.After(10 * time.Second):
+			_ = s.Kill()
+		}
+		s.process = nil
+	}
+	return os.RemoveAll(s.dir)
+}

@@ -1,0 +1,73 @@
+package pgstore
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"strings"
+	"unicode/utf8"
+)
+
+// The UNIQUE constraint is the sweep's index. Declared here it needs no name, and
+// no CREATE INDEX that would hold up claims each time a replica starts.
+const tableSQL = `CREATE TABLE IF NOT EXISTS %s (
+    id         bytea       PRIMARY KEY,
+    expires_at timestamptz NOT NULL,
+    UNIQUE (expires_at, id)
+);`
+
+// IF NOT EXISTS fails when two sessions race, so they take turns. The number is
+// "roundsea" in ASCII.
+const lockSQL = `SELECT pg_advisory_xact_lock(8245938559730804065)`
+
+// maxName is the length past which PostgreSQL cuts a name short.
+const maxName = 63
+
+func quoteTable(opts *Options) (string, error) {
+	opts = cmp.Or(opts, new(Options))
+	var quoted []string
+	for _, name := range []string{opts.Schema, cmp.Or(opts.Table, "roundseal_claims")} {
+		if len(name) > maxName || strings.Contains(name, "\x00") || !utf8.ValidString(name) {
+			return "", fmt.Errorf("pgstore: %.80q cannot be a name: use at most %d bytes of UTF-8, with no NUL", name, maxName)
+		}
+		if name != "" {
+			quoted = append(quoted, `"`+strings.ReplaceAll(name, `"`, `""`)+`"`)
+		}
+	}
+	return strings.Join(quoted, "."), nil
+}
+
+// DDL returns the statement that makes the table, for a migration tool. Claims
+// need SELECT, INSERT, UPDATE and DELETE on it.
+func (s *Store) DDL() (string, error) {
+	if s.err != nil {
+		return "", s.err
+	}
+	return fmt.Sprintf(tableSQL, s.table), nil
+}
+
+// CreateTable makes the table unless it exists. All replicas may call it at once.
+func (s *Store) CreateTable(ctx context.Context) error {
+	ddl, err := s.DDL()
+	if err != nil {
+		return err
+	}
+	if err := s.inTransaction(ctx, lockSQL, ddl); err != nil {
+		return fmt.Errorf("pgstore: cannot create the table: %w", err)
+	}
+	return nil
+}
+
+func (s *Store) inTransaction(ctx context.Context, statements ...string) error {
+	tx, err := s.db.BeginTx(ctx, nil)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = tx.Rollback() }() // does nothing after Commit
+	for _, statement := range statements {
+		if _, err := tx.ExecContext(ctx, statement); err != nil {
+			return err
+		}
+	}
+	return tx.Commit()
+}

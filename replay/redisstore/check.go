@@ -1,0 +1,78 @@
+package redisstore
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/redis/go-redis/v9"
+
+	"github.com/roundseal/roundseal/internal/deadline"
+)
+
+// Check returns a sentence for each way in which the servers, as set up now, can
+// lose a claim, and how to mend it. In a cluster it asks every node. It changes
+// nothing, so call it at start-up and log what it says.
+//
+// An error means that a server could not be asked: Check needs the INFO command.
+func (s *Store) Check(ctx context.Context) (risks []string, err error) {
+	risks, err = deadline.Enforce(ctx, func() ([]string, error) { return s.risks(ctx) })
+	if err != nil {
+		return nil, fmt.Errorf("redisstore: cannot check the server: %w", err)
+	}
+	return risks, nil
+}
+
+func (s *Store) risks(ctx context.Context) (risks []string, err error) {
+	sharded, ok := s.client.(interface {
+		ForEachShard(context.Context, func(context.Context, *redis.Client) error) error
+	})
+	if !ok {
+		return serverRisks(ctx, s.client)
+	}
+	if _, ring := s.client.(*redis.Ring); ring {
+		risks = append(risks, "a Ring moves keys when a shard is down, and the new shard has none of their claims: use one server, Sentinel or a cluster")
+	}
+	var mu sync.Mutex
+	err = sharded.ForEachShard(ctx, func(ctx context.Context, node *redis.Client) error {
+		found, err := serverRisks(ctx, node)
+		mu.Lock()
+		defer mu.Unlock()
+		for _, risk := range found {
+			risks = append(risks, node.Options().Addr+": "+risk)
+		}
+		return err
+	})
+	slices.Sort(risks)
+	return risks, err
+}
+
+// serverRisks prefers INFO, because hosted servers often refuse CONFIG.
+func serverRisks(ctx context.Context, server redis.UniversalClient) (risks []string, err error) {
+	text, err := server.Info(ctx).Result()
+	if err != nil {
+		return nil, err
+	}
+	info := map[string]string{}
+	for line := range strings.Lines(text) {
+		name, value, _ := strings.Cut(strings.TrimSpace(line), ":")
+		info[name] = value
+	}
+
+	if policy := info["maxmemory_policy"]; policy != "noeviction" && info["maxmemory"] != "0" {
+		risks = append(risks, fmt.Sprintf("maxmemory-policy is %q, so a full server evicts claims: set it to noeviction", policy))
+	}
+	if info["aof_enabled"] != "1" {
+		risks = append(risks, "appendonly is off, so a restart loses the claims since the last snapshot: turn it on, with appendfsync always")
+	} else if config, err := server.ConfigGet(ctx, "appendfsync").Result(); err != nil {
+		risks = append(risks, "appendfsync cannot be read, and unless it is always, a crash of the machine loses the latest claims: ask the server's operator")
+	} else if fsync := config["appendfsync"]; fsync != "always" {
+		risks = append(risks, fmt.Sprintf("appendfsync is %q, so a crash of the machine loses the latest claims: set it to always", fsync))
+	}
+	if replicas := info["connected_slaves"]; replicas != "" && replicas != "0" {
+		risks = append(risks, "replication is asynchronous, so a failover loses the latest claims: accept that, or use PostgreSQL with a synchronous standby")
+	}
+	return risks, nil
+}

@@ -1,0 +1,176 @@
+// Package storetest checks that a [replay.Store] keeps its contract.
+package storetest
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/roundseal/roundseal/replay"
+)
+
+const (
+	usualTTL = 10 * time.Minute
+	racers   = 16
+	races    = 50
+	crowd    = 2000
+)
+
+// Check returns an error for each rule that store breaks, or nil. Give it
+// replicas too: stores with their own connections to the same server.
+//
+// It takes about two seconds and makes about 2,100 claims with random ids, one of
+// them for 40 days. It cannot cause an outage or a restart: test yourself that
+// the first is an error and that claims outlive the second.
+func Check(ctx context.Context, store replay.Store, replicas ...replay.Store) error {
+	stores := append([]replay.Store{store}, replicas...)
+	var broken []error
+	for _, rule := range []struct {
+		name  string
+		check func(checker, context.Context) error
+	}{
+		{"an id is claimed once", checker.once},
+		{"different ids do not meet", checker.distinct},
+		{"one of many simultaneous claims wins", checker.race},
+		{"a claim lasts its ttl", checker.lasts},
+		{"a refused claim does not shorten the first", checker.keepsItsLife},
+		{"other claims do not push a claim out", checker.survivesACrowd},
+		{"an ended context is no answer", checker.endedContext},
+	} {
+		if err := rule.check(checker{stores, rand.Text()}, ctx); err != nil {
+			broken = append(broken, fmt.Errorf("storetest: rule %q: %w", rule.name, err))
+		}
+	}
+	return errors.Join(broken...)
+}
+
+// A checker has an id that no other rule uses.
+type checker struct {
+	stores []replay.Store
+	id     string
+}
+
+func (c checker) fresh(ctx context.Context, id string, ttl time.Duration) error {
+	won, err := c.stores[0].Claim(ctx, id, ttl)
+	if err == nil && !won {
+		return errors.New("a new id was refused")
+	}
+	return err
+}
+
+var errClaimedTwice = errors.New("an id was claimed twice within its ttl")
+
+func (c checker) taken(ctx context.Context, id string, ttl time.Duration) error {
+	for _, store := range c.stores {
+		won, err := store.Claim(ctx, id, ttl)
+		if err != nil {
+			return fmt.Errorf("a taken id must be false, not an error: %w", err)
+		}
+		if won {
+			return errClaimedTwice
+		}
+	}
+	return nil
+}
+
+func (c checker) once(ctx context.Context) error {
+	// Some servers read a lifetime of over 30 days as a date.
+	for _, ttl := range []time.Duration{usualTTL, 40 * 24 * time.Hour} {
+		id := c.id + ttl.String()
+		if err := errors.Join(c.fresh(ctx, id, ttl), c.taken(ctx, id, ttl)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (c checker) distinct(ctx context.Context) error {
+	long := strings.Repeat("a", 100)
+	for _, suffix := range []string{"a", "A", "a-", "a_", "a%", "a'", long + "1", long + "2"} {
+		if err := c.fresh(ctx, c.id+suffix, usualTTL); err != nil {
+			return fmt.Errorf("with an id that ends in %q: %w", suffix, err)
+		}
+	}
+	return nil
+}
+
+func (c checker) race(ctx context.Context) error {
+	for race := range races {
+		var wins atomic.Int32
+		var wg sync.WaitGroup
+		start, errs := make(chan struct{}), make([]error, racers)
+		for i := range racers {
+			wg.Go(func() {
+				<-start
+				won, err := c.stores[i%len(c.stores)].Claim(ctx, c.id+strconv.Itoa(race), usualTTL)
+				if errs[i] = err; won {
+					wins.Add(1)
+				}
+			})
+		}
+		close(start)
+		wg.Wait()
+		for _, err := range errs {
+			if err != nil {
+				return err
+			}
+		}
+		if wins.Load() != 1 {
+			return fmt.Errorf("%d of %d won", wins.Load(), racers)
+		}
+	}
+	return nil
+}
+
+func (c checker) lasts(ctx context.Context) error {
+	const ttl = 1900 * time.Millisecond // catches rounding down to seconds
+	start := time.Now()
+	if err := c.fresh(ctx, c.id, ttl); err != nil {
+		return err
+	}
+	time.Sleep(1300 * time.Millisecond)
+	err := c.taken(ctx, c.id, ttl)
+	if errors.Is(err, errClaimedTwice) && time.Since(start) >= ttl {
+		return nil // too slow a run to tell
+	}
+	return err
+}
+
+func (c checker) keepsItsLife(ctx context.Context) error {
+	if err := errors.Join(c.fresh(ctx, c.id, usualTTL), c.taken(ctx, c.id, 10*time.Millisecond)); err != nil {
+		return err
+	}
+	time.Sleep(100 * time.Millisecond)
+	return c.taken(ctx, c.id, usualTTL)
+}
+
+func (c checker) survivesACrowd(ctx context.Context) error {
+	for i := range crowd {
+		if err := c.fresh(ctx, c.id+strconv.Itoa(i), usualTTL); err != nil {
+			return err
+		}
+	}
+	return c.taken(ctx, c.id+"0", usualTTL)
+}
+
+// endedContext lets a store answer truly or fail, but not guess.
+func (c checker) endedContext(ctx context.Context) error {
+	if err := c.fresh(ctx, c.id, usualTTL); err != nil {
+		return err
+	}
+	ended, cancel := context.WithCancel(ctx)
+	cancel()
+	if won, _ := c.stores[0].Claim(ended, c.id, usualTTL); won {
+		return errors.New("a taken id was true: return false and the error")
+	}
+	if won, err := c.stores[0].Claim(ended, c.id+"new", usualTTL); !won && err == nil {
+		return errors.New("a new id was false with no error, which reads as a replay: return the error")
+	}
+	return nil
+}
