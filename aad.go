@@ -13,27 +13,21 @@ import (
 // continues a UTF-8 sequence, so a frame reads back one way only, even if
 // a field is not UTF-8.
 func appendAAD(dst []byte, aad, keyID string, principal *Principal) []byte {
-	dst = append(appendFrame(dst, aad, keyID), 0)
+	dst = append(appendField(dst, aad), 0)
+	dst = append(appendField(dst, keyID), 0)
 	if principal == nil {
-		return appendFrame(dst, "anonymous")
-	}
-	fields := []string{principal.Issuer, principal.Subject, principal.Client}
-	if principal.Client == "" {
-		fields = fields[:2]
+		return appendField(dst, "anonymous")
 	}
 	var buf [256]byte
-	identity := appendFrame(buf[:0], fields...)
-	dst = strconv.AppendInt(dst, int64(text.Units(identity)), 10)
-	return append(append(dst, 0), identity...)
+	identity := append(appendField(buf[:0], principal.Issuer), 0)
+	identity = appendField(identity, principal.Subject)
+	if principal.Client != "" {
+		identity = appendField(append(identity, 0), principal.Client)
+	}
+	return appendField(dst, identity)
 }
 
-func appendFrame(dst []byte, fields ...string) []byte {
-	for i, field := range fields {
-		if i > 0 {
-			dst = append(dst, 0)
-		}
-		dst = strconv.AppendInt(dst, int64(text.Units(field)), 10)
-		dst = append(append(dst, 0), field...)
-	}
-	return dst
+func appendField[Text string | []byte](dst []byte, field Text) []byte {
+	dst = strconv.AppendUint(dst, uint64(text.Units(field)), 10)
+	return append(append(dst, 0), field...)
 }

@@ -21,6 +21,9 @@ import (
 
 const continuationStart = `{"continuation":`
 
+// maxDepth is the deepest nesting that jsontext reads.
+const maxDepth = 10000
+
 // encodeFields writes to w.text all that follows the continuation.
 func (w *workspace) encodeFields(state State) error {
 	out, errMethod := jsontext.AppendQuote(append(w.text[:0], `"method":`...), state.Method)
@@ -54,10 +57,13 @@ func (w *workspace) encodePlaintext(continuation []byte) error {
 	w.plaintext = append(append(w.plaintext[:0], continuationStart...), continuation...)
 	w.plaintext = append(append(w.plaintext, ','), w.text...)
 
-	// Checked where it stands, so that its depth counts as it will in Unseal.
-	decoder := w.scanner.Start(w.plaintext)
-	_, _ = decoder.ReadToken() // both are from continuationStart
-	_, _ = decoder.ReadToken()
+	decoder := w.scanner.Start(continuation)
+	if len(continuation) >= len("[]")*maxDepth {
+		// Check it where it stands, so that its depth counts as it will in Unseal.
+		decoder = w.scanner.Start(w.plaintext)
+		_, _ = decoder.ReadToken() // both are from continuationStart
+		_, _ = decoder.ReadToken()
+	}
 	if value, err := decoder.ReadValue(); err != nil || len(value) != len(continuation) {
 		return errors.New("roundseal: State.Continuation is not one JSON value in UTF-8: encode it with json.Marshal")
 	}

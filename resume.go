@@ -9,6 +9,7 @@ import (
 
 	"github.com/roundseal/roundseal/internal/arghash"
 	"github.com/roundseal/roundseal/internal/continuation"
+	"github.com/roundseal/roundseal/replay"
 )
 
 const (
@@ -96,8 +97,11 @@ func (g *Guard) unseal(ctx context.Context, call Call) (State, error) {
 }
 
 func (g *Guard) claim(ctx context.Context, state State, event *Event) error {
-	ctx, cancel := context.WithTimeout(ctx, claimTimeout)
-	defer cancel()
+	if _, inMemory := g.config.Replay.(*replay.Memory); !inMemory { // where a timer would cost more than the claim
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, claimTimeout)
+		defer cancel()
+	}
 	start := time.Now()
 	life := min(max(state.ExpiresAt.Sub(start), 0), math.MaxInt64-clockSkew)
 	first, err := g.config.Replay.Claim(ctx, state.ID, life+clockSkew)

@@ -1,6 +1,12 @@
 package adapter
 
-import "encoding/json"
+import (
+	"encoding/json"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/roundseal/roundseal/internal/jsonscan"
+)
 
 // The methods of input requests.
 const (
@@ -83,14 +89,20 @@ func (c Capabilities) wire() map[string]map[string]struct{} {
 // MethodOf returns the method that an answer's shape belongs to, or "". The
 // wire does not name it.
 func MethodOf(answer json.RawMessage) string {
-	var members map[string]json.RawMessage
-	_ = json.Unmarshal(answer, &members) // no members, no shape
+	scanner := jsonscan.Borrow()
+	defer scanner.Return()
+	var roots, action, role bool
+	err := scanner.Members(answer, func(name []byte, _ jsontext.Value) error {
+		roots, action, role = roots || string(name) == "roots", action || string(name) == "action", role || string(name) == "role"
+		return nil
+	})
 	switch {
-	case members["roots"] != nil:
+	case err != nil:
+	case roots:
 		return ListRoots
-	case members["action"] != nil:
+	case action:
 		return Elicit
-	case members["role"] != nil:
+	case role:
 		return CreateMessage
 	}
 	return ""

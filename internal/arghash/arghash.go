@@ -7,6 +7,7 @@ import (
 	"crypto/sha256"
 	"encoding/base64"
 	"slices"
+	"sync"
 	"unicode"
 	"unicode/utf8"
 
@@ -18,12 +19,27 @@ import (
 // maxDepth bounds the cost of sorting, which moves each byte once a level.
 const maxDepth = 64
 
+// maxPooled keeps one large call from holding on to its buffers.
+const maxPooled = 64 << 10
+
+var checkers = sync.Pool{New: func() any { return new(checker) }}
+
+var canonicalForm = []jsontext.Options{
+	jsontext.AllowDuplicateNames(true), // already ruled out
+	jsontext.CanonicalizeRawFloats(true),
+	jsontext.ReorderRawObjects(true),
+}
+
 // Sum returns the base64url SHA-256 of the RFC 8785 form of arguments, with
 // integer literals kept whole. Where that form could merge arguments that a Go
 // handler can tell apart, it hashes "raw", NUL and the text as sent.
 func Sum(arguments []byte) string {
+	c := checkers.Get().(*checker)
+	if len(arguments) <= maxPooled {
+		defer checkers.Put(c)
+	}
 	var sum [sha256.Size]byte
-	if form, ok := canonical(arguments); ok {
+	if form, ok := c.canonical(arguments); ok {
 		sum = sha256.Sum256(form)
 	} else {
 		hash := sha256.New()
@@ -34,27 +50,26 @@ func Sum(arguments []byte) string {
 	return base64.RawURLEncoding.EncodeToString(sum[:])
 }
 
-func canonical(arguments []byte) ([]byte, bool) {
+// canonical returns a form that is valid until c is used again.
+func (c *checker) canonical(arguments []byte) ([]byte, bool) {
 	arguments = jsonscan.Trim(arguments)
 	if len(arguments) == 0 || string(arguments) == "null" {
 		return []byte("{}"), true
 	}
-	var check checker
-	check.decoder = check.scanner.Start(arguments)
-	if !check.value(0) || !jsonscan.AtEnd(check.decoder) {
+	c.decoder, c.names, c.folded = c.scanner.Start(arguments), c.names[:0], c.folded[:0]
+	if !c.value(0) || !jsonscan.AtEnd(c.decoder) {
 		return nil, false
 	}
-	form, err := jsontext.AppendFormat(nil, arguments,
-		jsontext.AllowDuplicateNames(true), // already ruled out
-		jsontext.CanonicalizeRawFloats(true),
-		jsontext.ReorderRawObjects(true))
-	return form, err == nil
+	var err error
+	c.form, err = jsontext.AppendFormat(c.form[:0], arguments, canonicalForm...)
+	return c.form, err == nil
 }
 
 // A checker walks a text and reports whether its canonical form loses nothing.
 type checker struct {
 	scanner jsonscan.Scanner
 	decoder *jsontext.Decoder
+	form    []byte
 	folded  []byte   // holds the bytes of names
 	names   [][]byte // the folded names of every open object
 }

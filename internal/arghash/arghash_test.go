@@ -32,7 +32,7 @@ func vectors(t testing.TB) (all []vector) {
 
 func TestVectors(t *testing.T) {
 	for _, v := range vectors(t) {
-		if form, _ := canonical([]byte(v.Arguments)); string(form) != v.Canonical || Sum([]byte(v.Arguments)) != v.ArgumentsHash {
+		if form, _ := new(checker).canonical([]byte(v.Arguments)); string(form) != v.Canonical || Sum([]byte(v.Arguments)) != v.ArgumentsHash {
 			t.Errorf("%s: form %s, want %s", v.Name, form, v.Canonical)
 		}
 	}
@@ -127,7 +127,7 @@ func FuzzSum(f *testing.F) {
 		f.Add([]byte(text[:min(len(text), 200)]))
 	}
 	f.Fuzz(func(t *testing.T, text []byte) {
-		form, ok := canonical(text)
+		form, ok := new(checker).canonical(text)
 		if !ok || string(form) == "{}" {
 			return
 		}

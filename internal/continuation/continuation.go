@@ -10,9 +10,7 @@ package continuation
 import (
 	"encoding/base64"
 	"errors"
-	"maps"
 	"slices"
-	"sync"
 	"unicode/utf8"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -21,8 +19,6 @@ import (
 )
 
 const version = "1"
-
-var scanners = sync.Pool{New: func() any { return new(jsonscan.Scanner) }}
 
 // A Continuation is a pause and the audience that made it.
 type Continuation struct {
@@ -34,7 +30,7 @@ type Continuation struct {
 
 // Encode returns c as JSON.
 func (c Continuation) Encode() ([]byte, error) {
-	const roomForTheRest = 192
+	roomForTheRest := 192 + len(c.State)/4 // escapes included
 	out := make([]byte, 0, len(c.State)+len(c.Journal)+roomForTheRest)
 	out = append(out, `{"v":`+version...)
 	if c.Audience != "" {
@@ -45,9 +41,9 @@ func (c Continuation) Encode() ([]byte, error) {
 	}
 	if len(c.Asked) > 0 {
 		out = append(out, `,"asked":[`...)
-		for _, key := range slices.Sorted(maps.Keys(c.Asked)) {
+		for key, method := range c.Asked {
 			out = append(appendText(out, key), ',')
-			out = append(appendText(out, c.Asked[key]), ',')
+			out = append(appendText(out, method), ',')
 		}
 		out[len(out)-1] = ']'
 	}
@@ -71,8 +67,8 @@ func appendText(dst []byte, s string) []byte {
 
 // Decode is the inverse of Encode. The journal points into text.
 func Decode(text []byte) (Continuation, error) {
-	scanner := scanners.Get().(*jsonscan.Scanner)
-	defer scanners.Put(scanner)
+	scanner := jsonscan.Borrow()
+	defer scanner.Return()
 
 	var c Continuation
 	var asked jsontext.Value

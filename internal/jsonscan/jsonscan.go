@@ -4,6 +4,7 @@ package jsonscan
 import (
 	"bytes"
 	"errors"
+	"sync"
 
 	"github.com/go-json-experiment/json/jsontext"
 )
@@ -19,6 +20,14 @@ type Scanner struct {
 	decoder jsontext.Decoder
 	source  bytes.Buffer
 }
+
+var scanners = sync.Pool{New: func() any { return new(Scanner) }}
+
+// Borrow returns a scanner from a pool.
+func Borrow() *Scanner { return scanners.Get().(*Scanner) }
+
+// Return gives back a scanner from [Borrow].
+func (s *Scanner) Return() { scanners.Put(s) }
 
 // Start returns a decoder of text, valid until the next Start. It refuses
 // invalid Unicode, allows duplicate names, and returns values that point into text.
@@ -61,12 +70,17 @@ func AtEnd(decoder *jsontext.Decoder) bool {
 }
 
 // Trim cuts JSON's white space from both ends of text.
-func Trim(text []byte) []byte { return bytes.Trim(text, " \t\r\n") }
+func Trim(text []byte) []byte {
+	if len(text) == 0 || text[0] > ' ' && text[len(text)-1] > ' ' {
+		return text // bytes.Trim would first build a table
+	}
+	return bytes.Trim(text, " \t\r\n")
+}
 
 // Unquote returns the content of a value that a Scanner has read, if it is a
 // string. The result may point into value.
 func Unquote(value jsontext.Value) ([]byte, error) {
-	if value.Kind() != '"' {
+	if value[0] != '"' {
 		return nil, ErrInvalid
 	}
 	if bytes.IndexByte(value, '\\') < 0 {

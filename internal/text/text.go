@@ -13,16 +13,18 @@ const maxPrintable = 384
 // Units returns the length of s in UTF-16 code units, which is how Java counts.
 // A byte that is not UTF-8 counts as one.
 func Units[Text string | []byte](s Text) int {
-	for i := range len(s) {
-		if s[i] >= utf8.RuneSelf {
-			units := i
-			for _, r := range string(s[i:]) {
-				units += utf16.RuneLen(r)
-			}
-			return units
-		}
+	units := 0
+	// ASCII is the usual case, and this is on the path of every seal.
+	for len(s) >= 8 && s[0]|s[1]|s[2]|s[3]|s[4]|s[5]|s[6]|s[7] < utf8.RuneSelf {
+		s, units = s[8:], units+8
 	}
-	return len(s)
+	for len(s) > 0 && s[0] < utf8.RuneSelf {
+		s, units = s[1:], units+1
+	}
+	for _, r := range string(s) {
+		units += utf16.RuneLen(r)
+	}
+	return units
 }
 
 // Printable returns s cut to a length that suits a log line, with Go escapes
