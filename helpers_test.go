@@ -3,6 +3,7 @@ package roundseal_test
 import (
 	"bytes"
 	"context"
+	"crypto/rand"
 	"encoding/base64"
 	"encoding/json"
 	"errors"
@@ -31,6 +32,10 @@ var (
 )
 
 const transferAAD = "tools/call\x002026-07-28\x00transfer"
+
+// In FIPS mode the generator seeds itself from the clock's jitter, and a synctest
+// bubble has none.
+func init() { _ = rand.Text() }
 
 func must[T any](v T, err error) T {
 	if err != nil {

@@ -3,6 +3,7 @@ package keyring_test
 import (
 	"bytes"
 	"context"
+	"crypto/rand"
 	"encoding/base64"
 	"fmt"
 	"os"
@@ -20,6 +21,10 @@ var (
 	bareA   = base64.StdEncoding.EncodeToString(secretA)
 	bareB   = base64.StdEncoding.EncodeToString(secretB)
 )
+
+// In FIPS mode the generator seeds itself from the clock's jitter, and a synctest
+// bubble has none.
+func init() { _ = rand.Text() }
 
 func must[T any](v T, err error) T {
 	if err != nil {
