@@ -55,7 +55,7 @@ func Watch(ctx context.Context, path string, opts *Options) (*File, error) {
 	first := f.load(fileState{})
 	if first.err != nil {
 		if _, err := os.Stat(path); err != nil && keyset.HoldsSecret(path) {
-			return nil, errors.New("keyring: there is no such file, and the path looks like keys: for those, use keyring.Parse")
+			return nil, fmt.Errorf("keyring: %w; the path is not shown, since it looks like keys: for those, use keyring.Parse", errors.Unwrap(err))
 		}
 		return nil, first.err
 	}
@@ -70,6 +70,10 @@ func (f *File) follow(ctx context.Context, interval time.Duration) {
 	for {
 		select {
 		case <-ctx.Done():
+			// A context meant only for start-up must not hide a later revocation.
+			stopped := *f.state.Load()
+			stopped.err = fmt.Errorf("keyring %q is no longer watched: %w", f.path, ctx.Err())
+			f.state.Store(&stopped)
 			return
 		case <-ticker.C:
 		}
@@ -115,7 +119,8 @@ func (f *File) Current() (keys.Key, error) { return f.state.Load().ring.Current(
 // Resolve implements [keys.Provider].
 func (f *File) Resolve(id string) (keys.Key, bool) { return f.state.Load().ring.Resolve(id) }
 
-// Err returns why the last reload failed, or nil.
+// Err returns why the last reload failed, or nil. Once the context of [Watch] has
+// ended there are no more reloads, and Err wraps that context's error.
 func (f *File) Err() error { return f.state.Load().err }
 
 // SealingSince returns the seal_from of the key that seals now. It is false if

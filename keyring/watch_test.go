@@ -101,8 +101,8 @@ func TestWatchEndsWithItsContext(t *testing.T) {
 		cancel()
 		write(t, path, jwks(jwk("b", "")))
 		nextRead()
-		if since, known := file.SealingSince(); sealerOf(file) != "a" || !known || since.Year() != 1999 {
-			t.Errorf("%s seals, since %v", sealerOf(file), since)
+		if since, known := file.SealingSince(); sealerOf(file) != "a" || !known || since.Year() != 1999 || !errors.Is(file.Err(), context.Canceled) {
+			t.Errorf("%s seals, since %v; %v", sealerOf(file), since, file.Err())
 		}
 	})
 }
@@ -135,7 +135,7 @@ func TestWatchFailsAtOnce(t *testing.T) {
 	if _, err := keyring.Watch(t.Context(), "keys", &keyring.Options{Interval: 5}); err == nil || !strings.Contains(err.Error(), "unit") {
 		t.Error(err)
 	}
-	for _, keysForPath := range []string{bareA, bareA + ",typo", `{"keys":[{"k":"` + bareA} {
+	for _, keysForPath := range []string{bareA, bareA + ",typo", "KEYS=" + bareA, bareA + " " + bareB, `{"keys":[{"k":"` + bareA} {
 		if _, err := keyring.Watch(t.Context(), keysForPath, nil); err == nil || !strings.Contains(err.Error(), "keyring.Parse") || quotesSecret(err.Error()) {
 			t.Error(err)
 		}

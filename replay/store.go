@@ -15,5 +15,7 @@ type Store interface {
 	// Claim is true for at most one of all calls with this id within ttl, which
 	// is positive. False means that the id is taken. A store that cannot tell,
 	// as in an outage, returns an error, and does so by the time ctx ends.
+	//
+	// A guard's ids are at most 64 characters of ASCII, and their case matters.
 	Claim(ctx context.Context, id string, ttl time.Duration) (bool, error)
 }

@@ -15,7 +15,7 @@ import (
 func readKeyring(path string) (string, error) {
 	text, err := keyset.ReadFile(path)
 	if err != nil && keyset.HoldsSecret(path) {
-		return "", errors.New("the file cannot be read, and its name looks like keys: save those in a file, or use <(printenv NAME)")
+		return "", fmt.Errorf("%w; the name is not shown, since it looks like keys: save those in a file, or use <(printenv NAME)", errors.Unwrap(err))
 	}
 	if errors.Is(err, fs.ErrNotExist) {
 		return "", fmt.Errorf("%q does not exist: check the path, or make it with 'roundseal keys init'", path)

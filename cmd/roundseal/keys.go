@@ -2,8 +2,6 @@ package main
 
 import (
 	"errors"
-	"fmt"
-	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -56,9 +54,9 @@ func rotateCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "rotate FILE",
 		Short: "Stage a new key, and retire the earlier ones in time",
-		Long: `Stage a new key that seals after --after. The earlier keys open for --keep past
-that, and keys whose time is over are dropped. No paused call is lost if every
-replica has the file by the time printed.`,
+		Long: `Stage a new key that seals after --after. Each key that seals until then opens
+for --keep past its turn, and keys whose time is over are dropped. No paused call
+is lost if every replica has the file by the time printed.`,
 		Example: `  roundseal keys rotate keyring.json
   roundseal keys rotate keyring.json --after 15m --keep 2h`,
 		Args: operands(1),
@@ -94,6 +92,9 @@ replica has the file by the time printed.`,
 			out.line("Staged key %s, which seals from %s.", id, start)
 			out.line("Every replica must have this file by %s, less any difference between their clocks.", start)
 		}
+		if earlier := rotation.Staged; earlier != nil {
+			out.line("Key %s was staged earlier: a replica that still lacks it needs this file by %s.", earlier.Key.ID(), formatTime(earlier.SealFrom))
+		}
 		for _, e := range rotation.Retiring {
 			out.line("Key %s opens until %s.", e.Key.ID(), formatTime(e.OpenUntil))
 		}
@@ -112,64 +113,4 @@ replica has the file by the time printed.`,
 	command.Flags().DurationVar(&keep, "keep", 24*time.Hour, "how long earlier keys open after that; longer than Policy.TTL")
 	command.Flags().BoolVar(&direct, "direct", false, "seal with the key itself, for Juneau (default: as the newest key does)")
 	return command
-}
-
-func revokeCommand() *cobra.Command {
-	return &cobra.Command{
-		Use:   "revoke FILE ID",
-		Short: "Remove a key now",
-		Long: `Remove a key now, as after a leak. Calls paused under it can no longer resume.
-If no other key can seal, a replacement is added.`,
-		Example:           `  roundseal keys revoke keyring.json 2026-12-25-7f3a09c1`,
-		Args:              operands(2),
-		ValidArgsFunction: completeID,
-		RunE: work(func(out *output, args []string) error {
-			var revocation keyset.Revocation
-			var sealing *keyset.Entry
-			var was status
-			err := edit(args[0], func(set *keyset.Set, now time.Time) (err error) {
-				position := slices.IndexFunc(set.Entries, func(e *keyset.Entry) bool { return e.Key.ID() == args[1] })
-				if position < 0 {
-					return fmt.Errorf("%s has no key with that id: see 'roundseal keys list', and leave off a subkey's ~suffix", args[0])
-				}
-				was = statuses(set, now)[position]
-				if revocation, err = set.Revoke(now, position); err == nil {
-					sealing = set.Entries[keyset.Sealing(set.Entries, now)]
-				}
-				return err
-			})
-			if err != nil {
-				return err
-			}
-			out.line("Revoked key %s. It stays valid on each replica until that has this file: roll it out now.", args[1])
-			if was == staged || was == retired {
-				out.line("It was %s, so no call in flight depends on it.", was)
-			} else {
-				out.line("Calls in flight under it will be rejected, and their users must start again.")
-			}
-			switch extended := revocation.Extended; {
-			case revocation.Added != nil:
-				out.line("Added key %s, which seals at once. A replica without this file rejects its tokens.", sealing.Key.ID())
-			case extended != nil && extended.OpenUntil.IsZero():
-				out.line("Key %s seals in its place and no longer retires. Run 'roundseal keys rotate' to replace it.", extended.Key.ID())
-			case extended != nil:
-				out.line("Key %s seals in its place, and now opens until %s.", extended.Key.ID(), formatTime(extended.OpenUntil))
-			default:
-				out.line("Key %s seals.", sealing.Key.ID())
-			}
-			return nil
-		}),
-	}
-}
-
-func completeID(_ *cobra.Command, args []string, _ string) (ids []cobra.Completion, _ cobra.ShellCompDirective) {
-	if len(args) == 0 {
-		return nil, cobra.ShellCompDirectiveDefault
-	}
-	if set, err := load(args[0]); err == nil && len(args) == 1 {
-		for _, e := range set.Entries {
-			ids = append(ids, escape(e.Key.ID()))
-		}
-	}
-	return ids, cobra.ShellCompDirectiveNoFileComp
 }

@@ -109,6 +109,11 @@ func warnOf(set *keyset.Set, listed []listedKey, now time.Time) {
 			tell("Warning: key %q has the unknown member %q, which is ignored. Is it a typo for derive, seal_from or open_until?", key.ID, name)
 		}
 	}
+	for _, e := range set.Entries {
+		if e.ForSigning() {
+			tell("Warning: key %q is marked for signatures, but is used to encrypt. Give roundseal keys of its own.", e.Key.ID())
+		}
+	}
 	for _, name := range set.Unknown() {
 		tell("Warning: the set has the unknown member %q, which is ignored.", name)
 	}

@@ -71,6 +71,12 @@ and 2 for misuse.`,
 		SilenceUsage:  true,
 	}
 	root.AddCommand(keysCommand(), secretCommand(), inspectCommand())
+	root.SetFlagErrorFunc(func(_ *cobra.Command, err error) error {
+		if keyset.HoldsSecret(err.Error()) { // base64url can start with a dash
+			return errors.New("an argument is no valid flag, and is not shown, since it looks like keys")
+		}
+		return err
+	})
 	root.InitDefaultCompletionCmd()
 	needsSubcommand(root)
 	return root

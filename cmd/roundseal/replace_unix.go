@@ -49,6 +49,9 @@ func replace(path string, content []byte) error {
 	if err := pending.Chown(int(owner.Uid), int(owner.Gid)); err != nil {
 		return fmt.Errorf("cannot keep its owner and group, so run this as that owner or as root: %w", err)
 	}
+	if err := copyACL(path, pending.Name()); err != nil {
+		return fmt.Errorf("cannot keep its access control list: %w", err)
+	}
 	if err := pending.Chmod(info.Mode().Perm()); err != nil {
 		return err
 	}

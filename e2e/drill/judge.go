@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"strings"
 
@@ -32,15 +33,19 @@ func judge(f *fleet, t *traffic) error {
 	}
 	// Two of every three last requests are replays, which could hide a rejection
 	// for another reason from the client's side.
-	reasons := map[roundseal.Reason]int{}
+	reasons, causes := map[roundseal.Reason]int{}, map[roundseal.Cause]int{}
 	for line := range strings.Lines(string(log)) {
-		var record struct{ Reason roundseal.Reason }
-		if json.Unmarshal([]byte(line), &record) == nil && record.Reason != "" {
-			reasons[record.Reason]++
+		var record struct {
+			Reason roundseal.Reason
+			Cause  roundseal.Cause
 		}
+		_ = json.Unmarshal([]byte(line), &record) // a driver's own lines are not JSON
+		reasons[record.Reason]++
+		causes[record.Cause]++
 	}
 	replays := reasons[roundseal.ReasonReplayed]
-	delete(reasons, roundseal.ReasonReplayed)
+	maps.DeleteFunc(reasons, func(r roundseal.Reason, _ int) bool { return r == "" || r == roundseal.ReasonReplayed })
+	maps.DeleteFunc(causes, func(c roundseal.Cause, _ int) bool { return c == "" || c == roundseal.CauseStore })
 
 	fmt.Printf("  %d flows finished under %d keys; faults ended %d others\n", t.finished.Load(), t.keysSeen(), t.lost.Load())
 	fmt.Printf("  executed twice: %d; valid tokens rejected: %d; replays rejected: %d\n", doubles, t.wronglyRejected.Load(), replays)
@@ -49,6 +54,8 @@ func judge(f *fleet, t *traffic) error {
 		return fmt.Errorf("%d finished flows are not in the ledger", unrecorded)
 	case t.wronglyRejected.Load() > 0 || len(reasons) > 0:
 		return fmt.Errorf("valid tokens were rejected; reasons other than a replay: %v", reasons)
+	case t.lostInCalm.Load() > 0 || len(causes) > 0:
+		return fmt.Errorf("%d flows failed with no fault under way; causes other than the store: %v", t.lostInCalm.Load(), causes)
 	case f.reusable && doubles == 0:
 		return errors.New("no double was seen with Reusable, so the drill is blind")
 	case !f.reusable && doubles > 0:

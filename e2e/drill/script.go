@@ -25,7 +25,7 @@ func play(ctx context.Context, f *fleet, t *traffic) error {
 	s := &script{fleet: f, traffic: t}
 	stop := t.flow(ctx)
 	defer stop()
-	steps := []func(context.Context) error{s.rotate, s.restartReplica, s.rotate, s.breakStore, s.rotate}
+	steps := []func(context.Context) error{s.rotate, s.fault(s.restartReplica), s.rotate, s.fault(s.breakStore), s.rotate}
 	for i, step := range steps {
 		s.parked = append(s.parked, s.prepare(ctx, 20)...)
 		if err := errors.Join(step(ctx), s.awaitFlows(ctx, f.flows*int64(i+1)/int64(len(steps)))); err != nil {
@@ -46,6 +46,16 @@ func play(ctx context.Context, f *fleet, t *traffic) error {
 		}
 	}
 	return ctx.Err()
+}
+
+// fault marks a step in which flows may fail. A rotation is not one.
+func (s *script) fault(step func(context.Context) error) func(context.Context) error {
+	return func(ctx context.Context) error {
+		s.traffic.phase.Add(1)
+		defer s.traffic.phase.Add(1)
+		defer time.Sleep(2 * time.Second) // for pools to drop their dead connections
+		return step(ctx)
+	}
 }
 
 // prepare returns the last requests of new flows, unless ctx ends first.

@@ -38,6 +38,8 @@ type traffic struct {
 
 	turn, started, finished atomic.Int64
 	lost                    atomic.Int64 // flows that a fault ended
+	lostInCalm              atomic.Int64 // flows that failed with no fault under way
+	phase                   atomic.Int64 // odd during a fault
 	wronglyRejected         atomic.Int64
 	sealers                 sync.Map // the ids of root keys seen in tokens
 
@@ -131,8 +133,10 @@ func (t *traffic) flow(ctx context.Context) (stop func()) {
 	for range 8 {
 		wg.Go(func() {
 			for !stopped.Load() && ctx.Err() == nil {
-				if last, ok := t.prepare(ctx); ok {
-					t.finish(ctx, last)
+				phase := t.phase.Load()
+				last, ok := t.prepare(ctx)
+				if finished := ok && t.finish(ctx, last); !finished && phase%2 == 0 && phase == t.phase.Load() {
+					t.lostInCalm.Add(1)
 				}
 			}
 		})

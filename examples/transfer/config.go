@@ -48,10 +48,13 @@ func openRedis(ctx context.Context, url string) (replay.Store, error) {
 	}
 	store := redisstore.New(redis.NewClient(options), nil)
 	risks, err := store.Check(ctx)
+	if err != nil { // claims can work where INFO is not allowed
+		slog.Warn("the store's set-up is unknown", "error", err)
+	}
 	for _, risk := range risks {
 		slog.Warn("a used token could work again", "because", risk)
 	}
-	return store, err
+	return store, nil
 }
 
 func openPostgres(ctx context.Context, url string) (replay.Store, error) {

@@ -10,12 +10,13 @@ type Rotation struct {
 	Added    *Entry
 	Retiring []*Entry // given an end, or a later one
 	Dropped  []*Entry
+	Staged   *Entry // the first key that an earlier rotation left waiting, if any
 	// Delayed is set if the new key has to wait for one that was already staged.
 	Delayed bool
 }
 
 // Rotate stages a key that seals after the given time, lets the keys that seal
-// until then open for keep past that, and drops those whose time is over.
+// until then open for keep past their turn, and drops those whose time is over.
 func (s *Set) Rotate(now time.Time, after, keep time.Duration, derive bool) (Rotation, error) {
 	var r Rotation
 	s.Entries = slices.DeleteFunc(s.Entries, func(e *Entry) bool {
@@ -32,18 +33,33 @@ func (s *Set) Rotate(now time.Time, after, keep time.Duration, derive bool) (Rot
 		start, r.Delayed = newest.SealFrom.Add(time.Second), true
 	}
 
-	// A key with an end keeps it, or frequent rotations would never retire one.
-	// The exception is the newest, which has to seal until the new key starts.
-	end := start.Add(keep)
-	for _, e := range s.Entries {
-		if e.OpenUntil.IsZero() || e == newest && e.OpenUntil.Before(end) {
+	// A key that has had its turn keeps its end, or frequent rotations would never
+	// retire one.
+	sealing := Sealing(s.Entries, now)
+	for i, e := range s.Entries {
+		end, hasTurn := start.Add(keep), i == sealing || e.SealFrom.After(now)
+		if next := s.nextAfter(now, e.SealFrom); next != nil && !e.OpenUntil.IsZero() {
+			end = next.SealFrom.Add(keep)
+		}
+		if e.OpenUntil.IsZero() || hasTurn && e.OpenUntil.Before(end) {
 			e.OpenUntil = end
 			r.Retiring = append(r.Retiring, e)
 		}
 	}
+	r.Staged = s.nextAfter(now, now)
 	var err error
 	r.Added, err = s.Add(now, start, derive)
 	return r, err
+}
+
+// nextAfter returns the first key to start sealing after both times, or nil.
+func (s *Set) nextAfter(now, other time.Time) (next *Entry) {
+	for _, e := range s.Entries {
+		if e.SealFrom.After(now) && e.SealFrom.After(other) && (next == nil || e.SealFrom.Before(next.SealFrom)) {
+			next = e
+		}
+	}
+	return next
 }
 
 // Newest returns the key that opens at now and is the last to start sealing, or nil.
@@ -63,25 +79,31 @@ func newest(entries []*Entry, eligible func(*Entry) bool) *Entry {
 
 // A Revocation is what [Set.Revoke] did.
 type Revocation struct {
-	Added    *Entry // the replacement, if nothing else could seal
-	Extended *Entry // the key that seals in the revoked one's place, if its end moved
+	Added    *Entry   // the replacement, if nothing else could seal
+	Twins    []*Entry // other keys with the revoked secret
+	Extended *Entry   // the key that seals in the revoked one's place, if its end moved
 }
 
 // Revoke removes the entry at this position, and keeps the set able to seal.
-func (s *Set) Revoke(now time.Time, position int) (Revocation, error) {
+func (s *Set) Revoke(now time.Time, position int) (r Revocation, err error) {
 	revoked := s.Entries[position]
 	wouldSeal := revoked.Opens(now) && (revoked.SealFrom.After(now) || Sealing(s.Entries, now) == position)
 	s.Entries = slices.Delete(s.Entries, position, position+1)
 
+	for _, e := range s.Entries {
+		if e.secretID == revoked.secretID {
+			r.Twins = append(r.Twins, e)
+		}
+	}
 	if Sealing(s.Entries, now) < 0 {
-		added, err := s.Add(now, now.Truncate(time.Second), revoked.Derive)
-		return Revocation{Added: added}, err
+		r.Added, err = s.Add(now, now.Truncate(time.Second), revoked.Derive)
+		return r, err
 	}
 	// The key before it takes over its turn, and so must last as long.
 	heir := newest(s.Entries, func(e *Entry) bool { return e.Opens(now) && !e.SealFrom.After(revoked.SealFrom) })
 	if !wouldSeal || heir == nil || heir.OpenUntil.IsZero() || !revoked.Opens(heir.OpenUntil) {
-		return Revocation{}, nil
+		return r, nil
 	}
-	heir.OpenUntil = revoked.OpenUntil
-	return Revocation{Extended: heir}, nil
+	heir.OpenUntil, r.Extended = revoked.OpenUntil, heir
+	return r, nil
 }

@@ -40,7 +40,7 @@ func TestEditsKeepEarlierPromises(t *testing.T) {
 		for step := range 12 {
 			now = now.Add(minutes(60))
 			before := reread(t, set)
-			revoked, unchangedUntil := "", now
+			revoked, unchangedUntil, keep := "", now, minutes(90)
 			if random.IntN(3) == 0 {
 				position := random.IntN(len(set.Entries))
 				revoked = set.Entries[position].Key.ID()
@@ -49,7 +49,7 @@ func TestEditsKeepEarlierPromises(t *testing.T) {
 				}
 			} else {
 				after := minutes(90)
-				if _, err := set.Rotate(now, after, minutes(90), true); err != nil {
+				if _, err := set.Rotate(now, after, keep, true); err != nil {
 					t.Fatal(err)
 				}
 				unchangedUntil = now.Add(after)
@@ -72,6 +72,9 @@ func TestEditsKeepEarlierPromises(t *testing.T) {
 			for at := now; at.Before(now.Add(5 * time.Hour)); at = at.Add(time.Minute) {
 				if sealer := sealerAt(set, at); sealer == "" || at.Before(unchangedUntil) && sealer != sealerAt(before, at) {
 					t.Fatalf("seed %d, step %d: after %v, %q seals in place of %q", seed, step, at.Sub(now), sealer, sealerAt(before, at))
+				}
+				if revoked == "" && !set.Entries[keyset.Sealing(set.Entries, at)].Opens(at.Add(keep)) {
+					t.Fatalf("seed %d, step %d: what is sealed after %v does not open for %v", seed, step, at.Sub(now), keep)
 				}
 			}
 		}

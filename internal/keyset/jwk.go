@@ -22,12 +22,35 @@ var ownMembers = []string{"kty", "kid", "k", "derive", "seal_from", "open_until"
 // members is a JSON object whose names match exactly, and whose values are kept as written.
 type members map[string]json.RawMessage
 
-// get leaves into alone if the member is absent or null.
-func (m members) get(name string, into any, want string) error {
-	if raw, ok := m[name]; ok && json.Unmarshal(raw, into) != nil {
-		return fmt.Errorf("%q must be %s", name, want)
+var errRepeated = errors.New("a JSON object has one member twice, so the first would be lost: look for two keys run together, or a line added twice")
+
+// UnmarshalJSON refuses a repeated name, where encoding/json would keep the last.
+func (m *members) UnmarshalJSON(object []byte) error {
+	if err := json.Unmarshal(object, (*map[string]json.RawMessage)(m)); err != nil {
+		return err
+	}
+	decoder, count := json.NewDecoder(bytes.NewReader(object)), 0
+	for _, _ = decoder.Token(); decoder.More(); count++ { // it has just decoded, so nothing fails
+		_, _ = decoder.Token()
+		_ = decoder.Decode(new(json.RawMessage))
+	}
+	if count > len(*m) {
+		return errRepeated
 	}
 	return nil
+}
+
+// get leaves into alone if the member is absent or null.
+func (m members) get(name string, into any, want string) error {
+	raw, ok := m[name]
+	if !ok {
+		return nil
+	}
+	err := json.Unmarshal(raw, into)
+	if err != nil && !errors.Is(err, errRepeated) {
+		return fmt.Errorf("%q must be %s", name, want) // err may quote the value
+	}
+	return err
 }
 
 func (m members) set(name string, value any) {
@@ -71,6 +94,9 @@ func parseJWKSet(source string) (*Set, error) {
 // syntaxError gives the place and not the character, which may be a secret's.
 func syntaxError(source string, err error) error {
 	syntax, ok := errors.AsType[*json.SyntaxError](err)
+	if errors.Is(err, errRepeated) {
+		return err
+	}
 	if !ok || strings.Contains(syntax.Error(), "unexpected end") {
 		return errors.New("its JSON is cut off: restore the whole file")
 	}
@@ -170,6 +196,11 @@ func (m members) except(names []string) []string {
 
 // Unknown returns the names of the key's members that have no effect.
 func (e *Entry) Unknown() []string { return e.members.except(ownMembers) }
+
+// ForSigning reports whether another tool marked the key as one for signatures.
+func (e *Entry) ForSigning() bool {
+	return string(e.members["use"]) == `"sig"` || bytes.HasPrefix(e.members["alg"], []byte(`"HS`))
+}
 
 // Unknown returns the names of the set's own members that have no effect.
 func (s *Set) Unknown() []string { return s.members.except([]string{"keys"}) }

@@ -40,7 +40,8 @@ type Entry struct {
 	Derive              bool
 	SealFrom, OpenUntil time.Time
 
-	members members // of the JWK, as read
+	secretID string  // the same for keys with one secret
+	members  members // of the JWK, as read
 }
 
 // ReadFile returns the content of path, or enough of it for Parse to refuse.

@@ -52,8 +52,10 @@ func isSeparator(r rune) bool { return r == ',' || r == '\n' || r == '\r' }
 // HoldsSecret reports whether what was given as a path looks like keys, which an
 // error must not repeat.
 func HoldsSecret(path string) bool {
-	for item := range strings.FieldsFuncSeq(path, isSeparator) {
-		if _, err := decodeBare(strings.Trim(item, ` "'`)); err == nil {
+	for item := range strings.FieldsFuncSeq(path, func(r rune) bool { return strings.ContainsRune(",\r\n\t \"'=:", r) }) {
+		// "ey" and "ew" start a JWK Set in base64, as Kubernetes stores it.
+		_, err := decodeBare(item)
+		if err == nil || len(item) > 2*secretSize && (strings.HasPrefix(item, "ey") || strings.HasPrefix(item, "ew")) {
 			return true
 		}
 	}
@@ -102,7 +104,7 @@ func idOf(secret []byte) string {
 
 func newEntry(id string, secret []byte) (*Entry, error) {
 	key, err := keys.New(id, secret)
-	entry := &Entry{Key: key, members: members{}}
+	entry := &Entry{Key: key, secretID: idOf(secret), members: members{}}
 	entry.members.set("kty", "oct")
 	entry.members.set("kid", id)
 	entry.members.set("k", base64.RawURLEncoding.EncodeToString(secret))

@@ -42,7 +42,7 @@ type Options struct {
 	Table string
 
 	// Schema is the table's schema, which must exist. The default is the
-	// connection's search_path.
+	// connection's search_path, so set it if replicas connect as different roles.
 	Schema string
 }
 
@@ -79,18 +79,22 @@ func (s *Store) Claim(ctx context.Context, id string, ttl time.Duration) (bool, 
 	if ttl <= 0 {
 		return false, errors.New("pgstore: a claim's ttl must be positive")
 	}
-	statement := s.claim
+	statement, args := s.claim, []any{[]byte(id), ttl.Milliseconds() + 1}
 	if s.claims.Add(1)%sweepEvery == 1 { // the first too, for a process with a short life
 		statement = s.sweepAndClaim
 	}
 	rows, err := deadline.Enforce(ctx, func() (int64, error) {
-		result, err := s.db.ExecContext(ctx, statement, []byte(id), ttl.Milliseconds()+1)
+		result, err := s.db.ExecContext(ctx, statement, args...)
+		// Above READ COMMITTED, the loser of a race is rolled back instead of refused.
+		for retry := 0; retry < 3 && sqlState(err) == serializationFailure; retry++ {
+			result, err = s.db.ExecContext(ctx, s.claim, args...)
+		}
 		if err != nil {
 			return 0, err
 		}
 		return result.RowsAffected()
 	})
-	if isUndefinedTable(err) {
+	if sqlState(err) == undefinedTable {
 		return false, fmt.Errorf("pgstore: the table is missing, so call CreateTable or apply DDL: %w", err)
 	}
 	if err != nil {
@@ -99,7 +103,12 @@ func (s *Store) Claim(ctx context.Context, id string, ttl time.Duration) (bool, 
 	return rows == 1, nil
 }
 
-func isUndefinedTable(err error) bool {
+const undefinedTable, serializationFailure = "42P01", "40001"
+
+func sqlState(err error) string {
 	var coded interface{ SQLState() string }
-	return errors.As(err, &coded) && coded.SQLState() == "42P01"
+	if !errors.As(err, &coded) {
+		return ""
+	}
+	return coded.SQLState()
 }

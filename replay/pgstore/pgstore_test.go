@@ -91,6 +91,20 @@ func TestStore(t *testing.T) {
 		}
 	})
 
+	t.Run("a stricter isolation level", func(t *testing.T) {
+		strict := open(t, server.URL+"&default_transaction_isolation=serializable")
+		testserver.Require(t, storetest.Check(t.Context(), create(t, strict, &pgstore.Options{Table: "strict"})))
+	})
+
+	t.Run("CreateTable finds the table that a claim would", func(t *testing.T) {
+		opts := &pgstore.Options{Table: "shared"}
+		testserver.WantClaim(t, create(t, db, opts), "id", true)
+		exec(t, db, "CREATE ROLE app LOGIN; CREATE SCHEMA app AUTHORIZATION app; GRANT SELECT, INSERT, UPDATE, DELETE ON shared TO app")
+		asApp := open(t, strings.Replace(server.URL, "postgres@", "app@", 1))
+		testserver.WantClaim(t, create(t, asApp, opts), "id", false)
+		testserver.WantClaim(t, create(t, asApp, &pgstore.Options{Schema: "public", Table: "shared"}), "id", false)
+	})
+
 	t.Run("a name stays a name", func(t *testing.T) {
 		exec(t, db, `CREATE SCHEMA "My ""Schema"""`)
 		for _, name := range []string{`x" (id int); DROP TABLE contract; --`, "a.b", "Select", `$1 %s ? \ é'`, strings.Repeat("n", 63)} {

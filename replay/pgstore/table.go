@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/roundseal/roundseal/internal/deadline"
 )
 
 // The UNIQUE constraint is the sweep's index. Declared here it needs no name, and
@@ -46,25 +48,32 @@ func (s *Store) DDL() (string, error) {
 	return fmt.Sprintf(tableSQL, s.table), nil
 }
 
-// CreateTable makes the table unless it exists. All replicas may call it at once.
+// CreateTable makes the table, unless a claim would already find it; then it
+// needs no right to create one. All replicas may call it at once.
 func (s *Store) CreateTable(ctx context.Context) error {
 	ddl, err := s.DDL()
 	if err != nil {
 		return err
 	}
-	if err := s.inTransaction(ctx, lockSQL, ddl); err != nil {
+	if _, err := deadline.Enforce(ctx, func() (any, error) { return nil, s.create(ctx, ddl) }); err != nil {
 		return fmt.Errorf("pgstore: cannot create the table: %w", err)
 	}
 	return nil
 }
 
-func (s *Store) inTransaction(ctx context.Context, statements ...string) error {
+func (s *Store) create(ctx context.Context, ddl string) error {
+	// IF NOT EXISTS looks only in the first schema of the search_path, where a
+	// new table would hide the claims in a later one.
+	var found bool
+	if err := s.db.QueryRowContext(ctx, `SELECT to_regclass($1) IS NOT NULL`, s.table).Scan(&found); err != nil || found {
+		return err
+	}
 	tx, err := s.db.BeginTx(ctx, nil)
 	if err != nil {
 		return err
 	}
 	defer func() { _ = tx.Rollback() }() // does nothing after Commit
-	for _, statement := range statements {
+	for _, statement := range []string{lockSQL, ddl} {
 		if _, err := tx.ExecContext(ctx, statement); err != nil {
 			return err
 		}

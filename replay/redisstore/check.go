@@ -66,10 +66,15 @@ func serverRisks(ctx context.Context, server redis.UniversalClient) (risks []str
 	}
 	if info["aof_enabled"] != "1" {
 		risks = append(risks, "appendonly is off, so a restart loses the claims since the last snapshot: turn it on, with appendfsync always")
-	} else if config, err := server.ConfigGet(ctx, "appendfsync").Result(); err != nil {
+	} else if config, err := server.ConfigGet(ctx, "*appendfsync*").Result(); err != nil {
 		risks = append(risks, "appendfsync cannot be read, and unless it is always, a crash of the machine loses the latest claims: ask the server's operator")
 	} else if fsync := config["appendfsync"]; fsync != "always" {
 		risks = append(risks, fmt.Sprintf("appendfsync is %q, so a crash of the machine loses the latest claims: set it to always", fsync))
+	} else if config["no-appendfsync-on-rewrite"] == "yes" {
+		risks = append(risks, "no-appendfsync-on-rewrite is on, so a crash of the machine in a rewrite loses the latest claims: turn it off")
+	}
+	if info["role"] == "slave" && info["cluster_enabled"] != "1" {
+		risks = append(risks, "this server is a replica, so its primary would see none of its claims: connect to the primary")
 	}
 	if replicas := info["connected_slaves"]; replicas != "" && replicas != "0" {
 		risks = append(risks, "replication is asynchronous, so a failover loses the latest claims: accept that, or use PostgreSQL with a synchronous standby")

@@ -22,7 +22,7 @@ func Example() {
 
 	risks, err := store.Check(ctx)
 	if err != nil {
-		log.Fatal(err)
+		log.Print(err) // claims can work where INFO is not allowed
 	}
 	for _, risk := range risks {
 		log.Print("a used token could work again: ", risk)

@@ -204,6 +204,8 @@ func TestCheck(t *testing.T) {
 	wantRisks(t, with("maxmemory-policy allkeys-lru")) // with no limit, nothing is evicted
 	wantRisks(t, with("maxmemory 1gb", "maxmemory-policy volatile-lru"), "noeviction")
 	wantRisks(t, with("appendfsync everysec"), `appendfsync is "everysec"`)
+	wantRisks(t, with("no-appendfsync-on-rewrite yes"), "in a rewrite")
+	wantRisks(t, with("replicaof 127.0.0.1 "+start(t).Port()), "is a replica")
 	wantRisks(t, with(`rename-command CONFIG ""`), "cannot be read")
 	if risks, err := with(`rename-command INFO ""`).Check(t.Context()); err == nil {
 		t.Errorf("without INFO: %q", risks)

@@ -16,18 +16,19 @@ import (
 )
 
 const (
-	usualTTL = 10 * time.Minute
-	racers   = 16
-	races    = 50
-	crowd    = 2000
+	usualTTL  = 10 * time.Minute
+	longestID = 64
+	racers    = 16
+	races     = 50
+	crowd     = 2000
 )
 
 // Check returns an error for each rule that store breaks, or nil. Give it
 // replicas too: stores with their own connections to the same server.
 //
 // It takes about two seconds and makes about 2,100 claims with random ids, one of
-// them for 40 days. It cannot cause an outage or a restart: test yourself that
-// the first is an error and that claims outlive the second.
+// them for 40 days. It cannot wait for minutes or break a server, so test yourself
+// that a long ttl holds, that an outage is an error and that claims outlive a restart.
 func Check(ctx context.Context, store replay.Store, replicas ...replay.Store) error {
 	stores := append([]replay.Store{store}, replicas...)
 	var broken []error
@@ -91,7 +92,7 @@ func (c checker) once(ctx context.Context) error {
 }
 
 func (c checker) distinct(ctx context.Context) error {
-	long := strings.Repeat("a", 100)
+	long := strings.Repeat("a", longestID-len(c.id)-1)
 	for _, suffix := range []string{"a", "A", "a-", "a_", "a%", "a'", long + "1", long + "2"} {
 		if err := c.fresh(ctx, c.id+suffix, usualTTL); err != nil {
 			return fmt.Errorf("with an id that ends in %q: %w", suffix, err)
