@@ -43,8 +43,9 @@ type Config struct {
 	// Logger gets each rejection and failure. The default is [slog.Default].
 	Logger *slog.Logger
 
-	// Observe gets an event for each pause, resume, rejection and failure. It
-	// runs on the request's goroutine and must not block. See package otelseal.
+	// Observe gets an event for each pause, resume, rejection and failure of the
+	// guard's own; a handler's misuse of package ask is only logged. It runs on
+	// the request's goroutine and must not block. See package otelseal.
 	Observe func(context.Context, Event)
 }
 
@@ -52,7 +53,7 @@ type Config struct {
 type Policy struct {
 	TTL       time.Duration // for each pause; zero means 10 minutes
 	MaxRounds int           // pauses in one call; zero means 10
-	Reusable  bool          // a token may resume more than once
+	Reusable  bool          // a token may resume more than once, if this was also set when it was sealed
 }
 
 func (p Policy) withDefaults() Policy {
@@ -91,16 +92,16 @@ func (c Config) check() error {
 	note(c.sharesKeys() && c.Replay == nil && !c.Policy.Reusable,
 		"Config.Replay is not set, so each replica would accept the same token: set it to a shared store (redisstore, pgstore), or set Policy.Reusable if running twice does no harm")
 	note(!c.sharesKeys() && c.Replay != nil,
-		"Config.Replay is set without keys, so no other replica could open a token: set Config.Keys too, or leave both out")
+		"Config.Replay is set without keys, so no other replica could open a token: set Config.Keys too (keys.Ephemeral() for one process), or leave both out")
 	return errors.Join(mistakes...)
 }
 
 func (c Config) warn(logger *slog.Logger) {
 	if _, inMemory := c.Replay.(*replay.Memory); inMemory && c.sharesKeys() {
-		logger.Warn("roundseal: the keys can outlive this process but the memory store cannot: after a restart or on a second replica a used token works again; use redisstore or pgstore")
+		logger.Warn("roundseal: Config.Keys or Codec is set with a memory store: if the keys outlive this process or reach a second replica, a used token works again; use redisstore or pgstore")
 	}
 	if c.Replay != nil && c.Policy.Reusable && c.Adjust == nil {
-		logger.Warn("roundseal: Config.Replay is never used, because Policy.Reusable is set: unset it to make tokens single-use")
+		logger.Warn("roundseal: Config.Replay is never used for new tokens, because Policy.Reusable is set: unset it to make tokens single-use")
 	}
 }
 

@@ -1,6 +1,9 @@
 package roundseal
 
-import "errors"
+import (
+	"errors"
+	"log/slog"
+)
 
 var (
 	// ErrRejected matches, with [errors.Is], every refusal of a token. Any other
@@ -41,8 +44,17 @@ const (
 	ReasonReplayed Reason = "replayed"
 )
 
-// Error implements error.
-func (r Reason) Error() string { return ErrRejected.Error() + ": " + string(r) }
+// Error implements error. It is empty for the zero Reason, as in an [Event] that
+// is no rejection.
+func (r Reason) Error() string {
+	if r == "" {
+		return ""
+	}
+	return ErrRejected.Error() + ": " + string(r)
+}
+
+// LogValue makes slog show the bare reason, such as "expired".
+func (r Reason) LogValue() slog.Value { return slog.StringValue(string(r)) }
 
 // Unwrap returns [ErrRejected].
 func (r Reason) Unwrap() error { return ErrRejected }

@@ -31,8 +31,8 @@ type Cause string
 const (
 	CauseStore      Cause = "store"       // the claim store is down, slow or full
 	CauseCodec      Cause = "codec"       // there is no key to seal with, or the codec failed
-	CauseNoSubject  Cause = "no_subject"  // the caller's credentials name nobody
+	CauseNoSubject  Cause = "no_subject"  // the credentials name nobody, or Options.Principal failed
 	CauseRoundLimit Cause = "round_limit" // see [ErrRoundLimit]
 	CauseTooLarge   Cause = "too_large"   // see [ErrTooLarge]
-	CauseMisuse     Cause = "misuse"      // the server's code has a bug, which the log names
+	CauseMisuse     Cause = "misuse"      // the guard is called or set up wrongly, as the log says
 )

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/roundseal/roundseal"
+	"github.com/roundseal/roundseal/replay"
 )
 
 // Fixed, because every fuzzing process must know the one spelling that may open.
@@ -63,7 +64,7 @@ func FuzzPlaintext(f *testing.F) {
 
 		// What a guard resumes, it can pause with again.
 		call := roundseal.Call{Method: "tools/call", Token: "any"}
-		round, err := watch(roundseal.Config{Codec: passThrough{state: state}, Audience: "a", Policy: roundseal.Policy{Reusable: true}}).Begin(t.Context(), call)
+		round, err := watch(roundseal.Config{Codec: passThrough{state: state}, Audience: "a", Replay: replay.NewMemory(1)}).Begin(t.Context(), call)
 		if err != nil {
 			if !errors.Is(err, roundseal.ErrRejected) {
 				t.Fatal(err)

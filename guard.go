@@ -77,7 +77,7 @@ func (c Call) aad() (string, bool) {
 func (c Call) checkSubject() error {
 	if c.Principal != nil && c.Principal.Subject == "" {
 		return failure{CauseNoSubject, errors.New("roundseal: the caller has credentials but no subject, so a pause cannot be tied to them: " +
-			"set the adapter's Options.Principal or, on go-sdk, have the token verifier set TokenInfo.UserID")}
+			"have the adapter's Options.Principal return one or, on go-sdk, have the token verifier set TokenInfo.UserID")}
 	}
 	return nil
 }

@@ -178,9 +178,38 @@ func TestRoundLimit(t *testing.T) {
 func TestARoundPausesOnce(t *testing.T) {
 	guard := watch(roundseal.Config{})
 	round := must(guard.Begin(t.Context(), transfer))
+	_, err := round.Pause(t.Context(), roundseal.Pause{State: strings.Repeat("x", 1<<16)})
+	guard.wantFailure(t, err, roundseal.CauseTooLarge)
 	must(round.Pause(t.Context(), roundseal.Pause{}))
-	_, err := round.Pause(t.Context(), roundseal.Pause{})
-	guard.wantFailure(t, err, roundseal.CauseMisuse)
+	for range 2 {
+		_, err = round.Pause(t.Context(), roundseal.Pause{})
+		guard.wantFailure(t, err, roundseal.CauseMisuse)
+	}
+}
+
+func TestReuseNeedsBothThePauseAndTheResumeToAllowIt(t *testing.T) {
+	config := shared(replay.NewMemory(0))
+	strict := watch(config)
+	config.Policy.Reusable = true
+	lax := watch(config)
+	for _, pair := range [][2]*watched{{strict, lax}, {lax, strict}} {
+		retry := pair[0].pause(transfer)
+		if err := pair[1].resume(retry); err != nil {
+			t.Error(err)
+		}
+		wantReason(t, pair[1].resume(retry), roundseal.ReasonReplayed)
+	}
+	config.Replay = nil
+	storeless := watch(config)
+	storeless.wantFailure(t, storeless.resume(strict.pause(transfer)), roundseal.CauseMisuse)
+}
+
+func TestAnEventPrintsAsItIs(t *testing.T) {
+	var log bytes.Buffer
+	slog.New(slog.NewTextHandler(&log, nil)).Info("", "resumed", roundseal.Event{Outcome: roundseal.OutcomeResumed}, "reason", roundseal.ReasonExpired)
+	if strings.Contains(log.String(), "rejected") || !strings.Contains(log.String(), " reason=expired") {
+		t.Error(&log)
+	}
 }
 
 func TestIncompleteStates(t *testing.T) {

@@ -65,7 +65,8 @@ func (r *Round) resume(ctx context.Context, event *Event) error {
 	case state.ArgumentsHash != arghash.Sum(r.call.Arguments):
 		return ReasonArguments
 	}
-	if !policy.Reusable {
+	// What paused as single-use stays so, whatever this replica makes of this retry.
+	if !policy.Reusable || !carried.Reusable {
 		if err := r.guard.claim(ctx, state, event); err != nil {
 			return err
 		}
@@ -97,6 +98,9 @@ func (g *Guard) unseal(ctx context.Context, call Call) (State, error) {
 }
 
 func (g *Guard) claim(ctx context.Context, state State, event *Event) error {
+	if g.config.Replay == nil {
+		return failure{CauseMisuse, errors.New("roundseal: the token was sealed as single-use, but this guard has no store: keep Config.Replay until such tokens have expired")}
+	}
 	if _, inMemory := g.config.Replay.(*replay.Memory); !inMemory { // where a timer would cost more than the claim
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeout(ctx, claimTimeout)

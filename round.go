@@ -40,7 +40,7 @@ type Round struct {
 // Resumed returns the pause that this round resumes, or false on a first call.
 func (r *Round) Resumed() (Pause, bool) { return r.resumed, r.pauses > 0 }
 
-// Pause seals pause and returns the token to send as requestState. Call it at
+// Pause seals pause and returns the token to send as requestState. It succeeds at
 // most once. Past [Policy.MaxRounds] it fails with [ErrRoundLimit], so that
 // nobody is asked a question whose answer cannot count. It logs its errors,
 // which are the server's business and not the client's.
@@ -50,10 +50,11 @@ func (r *Round) Pause(ctx context.Context, pause Pause) (token string, err error
 	return token, err
 }
 
-func (r *Round) seal(ctx context.Context, pause Pause) (string, error) {
+func (r *Round) seal(ctx context.Context, pause Pause) (token string, err error) {
 	if r.paused.Swap(true) {
 		return "", failure{CauseMisuse, errors.New("roundseal: this round has already paused: call Begin for each request")}
 	}
+	defer func() { r.paused.Store(err == nil) }() // so that a smaller state can be tried
 	if err := r.call.checkSubject(); err != nil {
 		return "", err
 	}
@@ -69,7 +70,8 @@ func (r *Round) seal(ctx context.Context, pause Pause) (string, error) {
 		return "", failure{CauseRoundLimit, fmt.Errorf("%w of %d: ask less often or raise Policy.MaxRounds", ErrRoundLimit, policy.MaxRounds)}
 	}
 	carried, err := continuation.Continuation{
-		Audience: r.guard.config.Audience, State: pause.State, Asked: pause.Asked, Journal: pause.Journal,
+		Audience: r.guard.config.Audience, Reusable: policy.Reusable,
+		State: pause.State, Asked: pause.Asked, Journal: pause.Journal,
 	}.Encode()
 	if err != nil {
 		return "", failure{CauseMisuse, fmt.Errorf("roundseal: %w", err)}
@@ -85,7 +87,7 @@ func (r *Round) seal(ctx context.Context, pause Pause) (string, error) {
 	if state.ArgumentsHash == "" {
 		state.ArgumentsHash = arghash.Sum(r.call.Arguments)
 	}
-	token, err := r.guard.config.Codec.Seal(ctx, state, aad, r.call.Principal)
+	token, err = r.guard.config.Codec.Seal(ctx, state, aad, r.call.Principal)
 	switch {
 	case errors.Is(err, ErrTooLarge):
 		return "", failure{CauseTooLarge, err}

@@ -152,6 +152,27 @@ func TestAConfirmationDoesNotSkipANewQuestion(t *testing.T) {
 	}
 }
 
+func TestAMemoDoesNotOutliveAReplacedQuestion(t *testing.T) {
+	var quote string
+	run := 0
+	asked, err := asktest.Run(t.Context(), func(ctx context.Context) (err error) {
+		key := "card"
+		if run++; run > 2 {
+			key = "iban"
+		}
+		if err := errors.Join(ask.Confirm(ctx, "terms", "?"), ask.Confirm(ctx, key, "?")); err != nil {
+			return err
+		}
+		if quote, err = ask.Memo(ctx, "quote", func() (string, error) { return "for " + key, nil }); err != nil {
+			return err
+		}
+		return ask.Confirm(ctx, "pay", "?")
+	}, asktest.Confirm("terms"), asktest.Confirm("card"), asktest.Confirm("pay"), asktest.Confirm("iban"), asktest.Confirm("pay"))
+	if err != nil || quote != "for iban" || keysOf(asked) != "1terms 1card 2pay 3iban 4pay" {
+		t.Errorf("%q, %v after %s", quote, err, keysOf(asked))
+	}
+}
+
 func TestVisit(t *testing.T) {
 	accept, broken := asktest.Accept("pay", nil), errors.New("broken")
 	for name, tc := range map[string]struct {

@@ -18,8 +18,9 @@ const (
 // that must not pass through the client. It returns nil only once done reports
 // true, because accepting is only consent to open the page.
 //
-// Visit calls done in every run, before it asks. After an accept it polls done
-// for up to 25 seconds, and then asks again. An error from done is returned.
+// Visit calls done before it asks, and in every later run unless the user has
+// refused. After an accept it polls done for up to 25 seconds, and then asks
+// again. An error from done is returned.
 //
 // A link can be passed on, so done must establish that this same user finished.
 // Keep any nonce in the URL in a [Memo].

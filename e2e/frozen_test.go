@@ -77,3 +77,12 @@ func TestAFrozenPauseResumes(t *testing.T) {
 		r.finishes(last, `"own\xff", rent, DE89, A5GCSCFEGZZ2TWUXSR4QJ6XSLS, the user declined`)
 	})
 }
+
+func TestAFrozenReusablePauseResumesWithoutAStore(t *testing.T) {
+	config := frozenConfig()
+	config.Replay, config.Policy.Reusable = nil, true
+	round := must(must(roundseal.NewGuard(config)).Begin(t.Context(), roundseal.Call{Method: "prompts/get", Target: "op", Token: frozen("reusable.token")}))
+	if pause, _ := round.Resumed(); pause.State != "own" {
+		t.Errorf("%+v", pause)
+	}
+}

@@ -13,6 +13,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/roundseal/roundseal"
+	"github.com/roundseal/roundseal/ask"
 	"github.com/roundseal/roundseal/e2e/internal/fixture"
 	"github.com/roundseal/roundseal/gosdk"
 )
@@ -126,6 +127,35 @@ func TestGoSDKOwnPrincipal(t *testing.T) {
 	r.fails(r.first, "directory is down")
 	r.first.Target = "plain"
 	r.finishes(r.first, "plain")
+}
+
+func callerIn(header http.Header) *roundseal.Principal {
+	if user := header.Get("Authorization"); user != "" {
+		return &roundseal.Principal{Subject: user}
+	}
+	return nil
+}
+
+func staysWithItsCaller(r *rig, text string) {
+	retry := r.first.Retry(r.asks(r.first, "confirm"), giveConfirm)
+	anonymous := retry
+	anonymous.User = ""
+	r.rejects(anonymous, roundseal.ReasonUnauthentic)
+	r.finishes(retry, text)
+}
+
+func TestGoSDKHandlersMayEditTheirHeader(t *testing.T) {
+	r := newRig(t, "gosdk", "tool")
+	server := mcp.NewServer(&mcp.Implementation{Name: "test", Version: "1"}, nil)
+	gosdk.Protect(server, r.guard(roundseal.Config{}), &gosdk.Options{Principal: func(_ context.Context, req mcp.Request) (*roundseal.Principal, error) {
+		return callerIn(req.GetExtra().Header), nil
+	}})
+	mcp.AddTool(server, &mcp.Tool{Name: "op"}, func(ctx context.Context, req *mcp.CallToolRequest, _ any) (*mcp.CallToolResult, any, error) {
+		req.Extra.Header.Del("Authorization")
+		return &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: "done"}}}, nil, ask.Confirm(ctx, "confirm", "Sure?")
+	})
+	r.listen(stateless(server))
+	staysWithItsCaller(r, "done")
 }
 
 type bearer string

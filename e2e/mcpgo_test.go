@@ -3,6 +3,7 @@ package e2e
 import (
 	"context"
 	"fmt"
+	"net/http"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -48,6 +49,25 @@ func TestMCPGoMiddlewareRunsInside(t *testing.T) {
 	})
 	r.listen(fixture.NewMCPGo(r.guard(roundseal.Config{}), askOp, gate).HTTP(false))
 	passGate(r)
+}
+
+func TestMCPGoHandlersMayEditTheirRequest(t *testing.T) {
+	r := newRig(t, "mcpgo", "tool")
+	s := mcpgo.NewServer(r.guard(roundseal.Config{}), &mcpgo.Options{Principal: func(_ context.Context, header http.Header) (*roundseal.Principal, error) {
+		return callerIn(header), nil
+	}}, "test", "1")
+	s.AddTool(mcp.NewTool("op"), func(ctx context.Context, req mcp.CallToolRequest) (*mcp.CallToolResult, error) {
+		req.Header.Del("Authorization")
+		req.GetArguments()["amount"] = 100 * req.GetFloat("amount", 0)
+		return mcp.NewToolResultText(fmt.Sprint(req.GetArguments())), ask.Confirm(ctx, "confirm", "Sure?")
+	})
+	r.listen(server.NewStreamableHTTPServer(s, server.WithStateLess(true)))
+	staysWithItsCaller(r, "map[amount:100]")
+
+	r.listen(server.NewStreamableHTTPServer(s, server.WithStateful(true)))
+	if got, err := connectMCPGo(t, endpoint{url: r.url, version: old}, new(user))("tool", "op"); got != "map[amount:2500]" {
+		t.Errorf("for an old client: %q, %v", got, err)
+	}
 }
 
 func TestMCPGoKeepsTheUsersHooks(t *testing.T) {

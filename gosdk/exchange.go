@@ -94,6 +94,10 @@ func copyRequest[T any, P interface {
 }](r *mcp.ServerRequest[P]) *mcp.ServerRequest[P] {
 	own := *r
 	own.Params = new(*r.Params)
+	if r.Extra != nil { // the caller is worked out after the handler, which may edit these
+		own.Extra = new(*r.Extra)
+		own.Extra.Header = r.Extra.Header.Clone()
+	}
 	return &own
 }
 

@@ -2,6 +2,7 @@ package mcpgo
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"maps"
 	"net/http"
@@ -20,15 +21,23 @@ type protector struct {
 	hooks     *server.Hooks
 }
 
+// A handler may edit its request. Each run gets a copy of its own, because the
+// original is read afterwards: to seal a pause, and for an old client's next round.
+
 func (p *protector) tool(next server.ToolHandlerFunc) server.ToolHandlerFunc {
 	return func(ctx context.Context, req mcp.CallToolRequest) (*mcp.CallToolResult, error) {
+		runs := 0
 		x := exchange[*mcp.CallToolResult]{
 			protector: p, method: adapter.CallTool, target: req.Params.Name, header: req.Header,
 			arguments: req.GetRawArguments(), received: req.Params.MultiRoundTripParams,
 			inTask: runsAsTask(ctx, &req),
 			handle: func(ctx context.Context, given mcp.MultiRoundTripParams) (reply[*mcp.CallToolResult], error) {
 				own := req
-				own.Params.MultiRoundTripParams = given
+				own.Params.MultiRoundTripParams, own.Header = given, req.Header.Clone()
+				if runs++; runs > 1 && len(req.Params.RawArguments) > 0 {
+					own.Params.Arguments = nil
+					_ = json.Unmarshal(req.Params.RawArguments, &own.Params.Arguments) // as the SDK did for the first
+				}
 				res, err := next(ctx, own)
 				if res == nil {
 					return reply[*mcp.CallToolResult]{}, err
@@ -55,8 +64,8 @@ func (p *protector) prompt(next server.PromptHandlerFunc) server.PromptHandlerFu
 			arguments: req.Params.Arguments, received: req.Params.MultiRoundTripParams,
 			handle: func(ctx context.Context, given mcp.MultiRoundTripParams) (reply[*mcp.GetPromptResult], error) {
 				own := req
-				own.Params.MultiRoundTripParams = given
-				own.Params.Arguments = maps.Clone(req.Params.Arguments) // the original is hashed after the handler
+				own.Params.MultiRoundTripParams, own.Header = given, req.Header.Clone()
+				own.Params.Arguments = maps.Clone(req.Params.Arguments)
 				res, err := next(ctx, own)
 				if res == nil {
 					return reply[*mcp.GetPromptResult]{}, err
@@ -81,7 +90,8 @@ func (p *protector) resource(next server.ResourceHandlerFunc) server.ResourceHan
 			arguments: sentArguments(req.Params.Arguments), received: req.Params.MultiRoundTripParams,
 			handle: func(ctx context.Context, given mcp.MultiRoundTripParams) (reply[[]mcp.ResourceContents], error) {
 				own := req
-				own.Params.MultiRoundTripParams = given
+				own.Params.MultiRoundTripParams, own.Header = given, req.Header.Clone()
+				own.Params.Arguments = maps.Clone(req.Params.Arguments)
 				contents, err := next(ctx, own)
 				return reply[[]mcp.ResourceContents]{Result: contents}, err
 			},

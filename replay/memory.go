@@ -73,7 +73,7 @@ func (m *Memory) Claim(ctx context.Context, id string, ttl time.Duration) (bool,
 		return false, nil
 	}
 	if !known && len(m.expiries) >= capacity {
-		return false, fmt.Errorf("replay: the memory store is full with %d live claims: raise its capacity, shorten Policy.TTL or use a shared store", capacity)
+		return false, fmt.Errorf("replay: the memory store is full with %d live claims: shorten Policy.TTL, or set Config.Replay to a larger NewMemory or a shared store", capacity)
 	}
 	ttl = min(ttl, math.MaxInt64/2) // 146 years, so that sums cannot overflow
 	m.expiries[claim] = now + ttl

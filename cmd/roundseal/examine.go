@@ -13,6 +13,7 @@ import (
 	"github.com/roundseal/roundseal/internal/continuation"
 	"github.com/roundseal/roundseal/internal/token"
 	"github.com/roundseal/roundseal/keyring"
+	"github.com/roundseal/roundseal/replay"
 )
 
 // A query is a token and the call that it is to be judged for.
@@ -103,7 +104,7 @@ func (f *findings) judge(q query, codec roundseal.Codec) error {
 	begin := func(audience string) error {
 		guard, err := roundseal.NewGuard(roundseal.Config{
 			Codec: opened, Audience: cmp.Or(audience, "unknown"), Logger: slog.New(slog.DiscardHandler),
-			Policy: roundseal.Policy{Reusable: true, MaxRounds: q.maxRounds},
+			Replay: replay.NewMemory(1), Policy: roundseal.Policy{MaxRounds: q.maxRounds}, // a store that nobody else sees
 		})
 		if err == nil {
 			_, err = guard.Begin(context.Background(), q.call)

@@ -2,8 +2,11 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"log/slog"
 
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/roundseal/roundseal"
@@ -51,8 +54,12 @@ func forward(backend *mcp.ClientSession, tool string) mcp.ToolHandler {
 			params.Arguments = req.Params.Arguments
 		}
 		result, err := backend.CallTool(ctx, params)
-		if err != nil {
-			return nil, err
+		if refusal, ok := errors.AsType[*jsonrpc.Error](err); ok && refusal.Code == jsonrpc.CodeInvalidParams {
+			return nil, refusal // so that a backend's rejection looks like the gateway's own
+		}
+		if err != nil { // which may name the backend's address
+			slog.ErrorContext(ctx, "a backend failed", "tool", req.Params.Name, "error", err)
+			return nil, &jsonrpc.Error{Code: jsonrpc.CodeInternalError, Message: "Internal error"}
 		}
 		// A new result, because the backend's metadata describes the backend.
 		return &mcp.CallToolResult{

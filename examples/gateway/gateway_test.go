@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"net/http"
 	"net/http/httptest"
 	"slices"
 	"strings"
@@ -14,6 +15,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/roundseal/roundseal"
+	"github.com/roundseal/roundseal/internal/rawclient"
 )
 
 func must[T any](v T, err error) T {
@@ -103,5 +105,27 @@ func TestARetryReachesItsOwnBackendOrNone(t *testing.T) {
 			t.Errorf("%+v after %q", result, notes)
 		}
 		reachesNone("a replay", "alice", own+"_purge", pause.RequestState)
+	}
+}
+
+func TestABackendsErrorsTellNothingOfIt(t *testing.T) {
+	backend := httptest.NewServer(serve(must(newBackend("orders")), map[string]string{"shared": "gateway"}))
+	defer backend.Close()
+	// The gateway lets a replay through, for the backend to reject.
+	guard := must(roundseal.NewGuard(roundseal.Config{Policy: roundseal.Policy{Reusable: true}}))
+	url := listen(t, must(newGateway(t.Context(), guard, map[string]mcp.Transport{"orders": connectAs("shared", backend.URL)})), users)
+	send := func(r rawclient.Request) rawclient.Response {
+		return must(rawclient.Send(t.Context(), http.DefaultClient, url, r))
+	}
+	first := rawclient.Request{Method: "tools/call", Target: "orders_purge", User: "alice-token"}
+	retry, madeUp := first.Retry(send(first), `{"confirm":{"action":"decline"}}`), first
+	madeUp.State = "made up"
+	send(retry)
+	if got, want := send(retry).Body, send(madeUp).Body; got != want {
+		t.Errorf("got %s, want %s", got, want)
+	}
+	backend.Close()
+	if got := send(first).Error; got.Code != -32603 || got.Message != "Internal error" {
+		t.Errorf("%+v", got)
 	}
 }

@@ -1,6 +1,6 @@
 // Package continuation is the JSON that a guard puts in a token:
 //
-//	{"v": 1, "aud": text, "state": text, "asked": [key, method, ...], "journal": any JSON}
+//	{"v": 1, "aud": text, "reusable": true, "state": text, "asked": [key, method, ...], "journal": any JSON}
 //
 // Empty members are left out. A text is a JSON string or, for bytes that are
 // not UTF-8, {"b64": base64url}. Tokens in flight must open in every later
@@ -20,9 +20,10 @@ import (
 
 const version = "1"
 
-// A Continuation is a pause and the audience that made it.
+// A Continuation is a pause and the terms on which it was made.
 type Continuation struct {
 	Audience string
+	Reusable bool
 	State    string
 	Asked    map[string]string
 	Journal  []byte
@@ -35,6 +36,9 @@ func (c Continuation) Encode() ([]byte, error) {
 	out = append(out, `{"v":`+version...)
 	if c.Audience != "" {
 		out = appendText(append(out, `,"aud":`...), c.Audience)
+	}
+	if c.Reusable {
+		out = append(out, `,"reusable":true`...)
 	}
 	if c.State != "" {
 		out = appendText(append(out, `,"state":`...), c.State)
@@ -79,6 +83,8 @@ func Decode(text []byte) (Continuation, error) {
 			known = string(value) == version
 		case "aud":
 			c.Audience, err = decodeText(value)
+		case "reusable":
+			c.Reusable = string(value) == "true"
 		case "state":
 			c.State, err = decodeText(value)
 		case "asked":

@@ -1,6 +1,9 @@
 package journal
 
-import "encoding/json"
+import (
+	"encoding/json"
+	"slices"
+)
 
 // Finish ends the run. It returns the questions that were noted, or the
 // handler's misuse of a key.
@@ -15,10 +18,14 @@ func (r *Run) Finish() ([]Question, error) {
 func (r *Run) Encode() (json.RawMessage, error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
+	// A handler that asks something new without coming to its last question has
+	// taken another path. What it passed over may rest on answers now replaced.
+	unreached := func(e *entry) bool { return !r.used[e.Key] }
+	turned := len(r.pending) > 0 && slices.ContainsFunc(r.entries, func(e *entry) bool { return e.unanswered() && unreached(e) })
 	doc := document{Version: version}
 	for _, e := range r.entries {
 		// An answer that the handler did not come to was never checked.
-		if e.noted || !e.unanswered() {
+		if e.noted || !e.unanswered() && (!turned || !unreached(e)) {
 			doc.Entries = append(doc.Entries, e)
 		}
 	}
