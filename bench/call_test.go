@@ -7,6 +7,7 @@ import (
 	"log/slog"
 	"net/http"
 	"net/http/httptest"
+	"slices"
 	"strings"
 	"testing"
 
@@ -26,10 +27,10 @@ import (
 
 var schema = json.RawMessage(`{"type":"object","properties":{"confirm":{"type":"boolean"}}}`)
 
-func goSDKServer(guard *roundseal.Guard, state string) http.Handler {
+func goSDKServer(opts *gosdk.Options, guard *roundseal.Guard, state string) http.Handler {
 	s := mcp.NewServer(&mcp.Implementation{Name: "bench", Version: "1"}, nil)
 	if guard != nil {
-		gosdk.Protect(s, guard, nil)
+		gosdk.Protect(s, guard, opts)
 	}
 	for _, name := range []string{"plain", "pause"} {
 		s.AddTool(&mcp.Tool{Name: name, InputSchema: schema}, func(_ context.Context, req *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
@@ -44,10 +45,10 @@ func goSDKServer(guard *roundseal.Guard, state string) http.Handler {
 	return mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return s }, &mcp.StreamableHTTPOptions{Stateless: true})
 }
 
-func mcpGoServer(guard *roundseal.Guard, state string) http.Handler {
+func mcpGoServer(opts *mcpgo.Options, guard *roundseal.Guard, state string) http.Handler {
 	s := server.NewMCPServer("bench", "1")
 	if guard != nil {
-		s = mcpgo.NewServer(guard, nil, "bench", "1")
+		s = mcpgo.NewServer(guard, opts, "bench", "1")
 	}
 	var questions mark3.InputRequests
 	check(json.Unmarshal(fmt.Appendf(nil, `{"confirm":{"method":"elicitation/create","params":{"message":"Sure?","requestedSchema":%s}}}`, schema), &questions))
@@ -81,10 +82,26 @@ func caller(b *testing.B, handler http.Handler, tool string, arguments json.RawM
 	}
 }
 
-var sdks = []struct {
+type sdk struct {
 	name  string
 	serve func(guard *roundseal.Guard, state string) http.Handler
-}{{"gosdk", goSDKServer}, {"mcpgo", mcpGoServer}}
+}
+
+func with[O any](name string, opts *O, serve func(*O, *roundseal.Guard, string) http.Handler) sdk {
+	return sdk{name, func(guard *roundseal.Guard, state string) http.Handler { return serve(opts, guard, state) }}
+}
+
+func isAlice[R any](context.Context, R) (*roundseal.Principal, error) { return alice, nil }
+
+var (
+	sdks = []sdk{with("gosdk", nil, goSDKServer), with("mcpgo", nil, mcpGoServer)}
+
+	// These copy the header for each call.
+	sdksWithPrincipal = []sdk{
+		with("gosdk-principal", &gosdk.Options{Principal: isAlice[mcp.Request]}, goSDKServer),
+		with("mcpgo-principal", &mcpgo.Options{Principal: isAlice[http.Header]}, mcpGoServer),
+	}
+)
 
 func newGuard() *roundseal.Guard {
 	return must(roundseal.NewGuard(roundseal.Config{
@@ -95,8 +112,8 @@ func newGuard() *roundseal.Guard {
 // BenchmarkPlainCall reports what a guard adds to a call that does not pause. The
 // noise is the difference between two servers that both have none.
 func BenchmarkPlainCall(b *testing.B) {
-	for _, sdk := range sdks {
-		for _, size := range []int{100, 10e3, 100e3} {
+	for _, sdk := range slices.Concat(sdks, sdksWithPrincipal) {
+		for _, size := range []int{100, 10e3} {
 			b.Run(fmt.Sprint(sdk.name, "/", size, "B"), func(b *testing.B) {
 				under := func(guard *roundseal.Guard) func() { return caller(b, sdk.serve(guard, ""), "plain", variedJSON(size)) }
 				times := race(b, median, 1, under(nil), under(newGuard()), under(nil))

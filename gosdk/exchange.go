@@ -23,8 +23,9 @@ type request interface {
 
 // An exchange implements [adapter.Exchange].
 type exchange struct {
-	next      mcp.MethodHandler
-	principal func(context.Context, mcp.Request) (*roundseal.Principal, error)
+	next         mcp.MethodHandler
+	principal    func(context.Context, mcp.Request) (*roundseal.Principal, error)
+	ownPrincipal bool // from Options
 
 	request        request
 	method, target string
@@ -68,16 +69,16 @@ func (x *exchange) Run(ctx context.Context, state string, answers map[string]jso
 	var req mcp.Request
 	switch r := x.request.(type) {
 	case *mcp.CallToolRequest:
-		own := copyRequest(r)
+		own := copyRequest(r, x.ownPrincipal)
 		own.Params.RequestState, own.Params.InputResponses = state, decodeAnswers(answers)
 		req = own
 	case *mcp.GetPromptRequest:
-		own := copyRequest(r)
+		own := copyRequest(r, x.ownPrincipal)
 		own.Params.RequestState, own.Params.InputResponses = state, decodeAnswers(answers)
 		own.Params.Arguments = maps.Clone(r.Params.Arguments) // the original is hashed after the handler
 		req = own
 	case *mcp.ReadResourceRequest:
-		own := copyRequest(r)
+		own := copyRequest(r, x.ownPrincipal)
 		own.Params.RequestState, own.Params.InputResponses = state, decodeAnswers(answers)
 		req = own
 	}
@@ -91,14 +92,18 @@ func (x *exchange) Run(ctx context.Context, state string, answers map[string]jso
 func copyRequest[T any, P interface {
 	*T
 	mcp.Params
-}](r *mcp.ServerRequest[P]) *mcp.ServerRequest[P] {
-	own := *r
-	own.Params = new(*r.Params)
-	if r.Extra != nil { // the caller is worked out after the handler, which may edit these
-		own.Extra = new(*r.Extra)
-		own.Extra.Header = r.Extra.Header.Clone()
+}](r *mcp.ServerRequest[P], ownPrincipal bool) *mcp.ServerRequest[P] {
+	own := &struct { // one allocation, since every call pays for it
+		request mcp.ServerRequest[P]
+		params  T
+		extra   mcp.RequestExtra
+	}{request: *r, params: *r.Params}
+	own.request.Params = &own.params
+	if r.Extra != nil {
+		own.extra, own.request.Extra = *r.Extra, &own.extra
+		own.extra.Header = adapter.HandlerHeader(r.Extra.Header, ownPrincipal)
 	}
-	return &own
+	return &own.request
 }
 
 // decodeAnswers drops those that do not decode.

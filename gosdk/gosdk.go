@@ -41,8 +41,8 @@ func Protect(server *mcp.Server, guard *roundseal.Guard, opts *Options) {
 	if server == nil || guard == nil {
 		panic("gosdk: Protect needs a server and a guard: check the error from roundseal.NewGuard")
 	}
-	principal := defaultPrincipal
-	if opts != nil && opts.Principal != nil {
+	principal, ownPrincipal := defaultPrincipal, opts != nil && opts.Principal != nil
+	if ownPrincipal {
 		principal = opts.Principal
 	}
 	server.AddSendingMiddleware(watchBridge)
@@ -52,7 +52,7 @@ func Protect(server *mcp.Server, guard *roundseal.Guard, opts *Options) {
 			if x == nil {
 				return next(ctx, method, req)
 			}
-			x.next, x.principal = next, principal
+			x.next, x.principal, x.ownPrincipal = next, principal, ownPrincipal
 			reply, err := adapter.Serve(ctx, guard, x.token, x)
 			if ours, ok := err.(*adapter.Error); ok { //nolint:errorlint // a handler's error passes through whole
 				return nil, &jsonrpc.Error{Code: int64(ours.Code), Message: ours.Message, Data: ours.Data}

@@ -22,8 +22,8 @@ type exchange[R any] struct {
 	header         http.Header
 	arguments      any // a json.RawMessage is taken as it is
 	received       mcp.MultiRoundTripParams
-	inTask         bool
-	handle         func(context.Context, mcp.MultiRoundTripParams) (reply[R], error)
+	inTask, ran    bool
+	handle         func(ctx context.Context, given mcp.MultiRoundTripParams, rerun bool) (reply[R], error)
 }
 
 // serve never returns a pause for an old client, so the SDK's bridge stays idle.
@@ -82,7 +82,9 @@ func (x *exchange[R]) Run(ctx context.Context, state string, answers map[string]
 		}
 		given.InputResponses[key] = answer
 	}
-	return x.handle(ctx, given)
+	rerun := x.ran
+	x.ran = true
+	return x.handle(ctx, given, rerun)
 }
 
 type errorProvider struct{ err *adapter.Error }

@@ -46,7 +46,7 @@ func NewServer(guard *roundseal.Guard, opts *Options, name, version string, opti
 	}
 	p := &protector{guard: guard, principal: defaultPrincipal}
 	if opts != nil && opts.Principal != nil {
-		p.principal = opts.Principal
+		p.principal, p.ownPrincipal = opts.Principal, true
 	}
 	// The first middleware is outermost, and the last hooks win.
 	p.server = server.NewMCPServer(name, version, append([]server.ServerOption{

@@ -15,10 +15,11 @@ import (
 )
 
 type protector struct {
-	guard     *roundseal.Guard
-	principal func(context.Context, http.Header) (*roundseal.Principal, error)
-	server    *server.MCPServer
-	hooks     *server.Hooks
+	guard        *roundseal.Guard
+	principal    func(context.Context, http.Header) (*roundseal.Principal, error)
+	ownPrincipal bool // from Options
+	server       *server.MCPServer
+	hooks        *server.Hooks
 }
 
 // A handler may edit its request. Each run gets a copy of its own, because the
@@ -26,17 +27,15 @@ type protector struct {
 
 func (p *protector) tool(next server.ToolHandlerFunc) server.ToolHandlerFunc {
 	return func(ctx context.Context, req mcp.CallToolRequest) (*mcp.CallToolResult, error) {
-		runs := 0
 		x := exchange[*mcp.CallToolResult]{
 			protector: p, method: adapter.CallTool, target: req.Params.Name, header: req.Header,
 			arguments: req.GetRawArguments(), received: req.Params.MultiRoundTripParams,
 			inTask: runsAsTask(ctx, &req),
-			handle: func(ctx context.Context, given mcp.MultiRoundTripParams) (reply[*mcp.CallToolResult], error) {
+			handle: func(ctx context.Context, given mcp.MultiRoundTripParams, rerun bool) (reply[*mcp.CallToolResult], error) {
 				own := req
-				own.Params.MultiRoundTripParams, own.Header = given, req.Header.Clone()
-				if runs++; runs > 1 && len(req.Params.RawArguments) > 0 {
-					own.Params.Arguments = nil
-					_ = json.Unmarshal(req.Params.RawArguments, &own.Params.Arguments) // as the SDK did for the first
+				own.Params.MultiRoundTripParams, own.Header = given, adapter.HandlerHeader(req.Header, p.ownPrincipal)
+				if rerun && len(req.Params.RawArguments) > 0 {
+					own.Params.Arguments = decodeArguments(req.Params.RawArguments)
 				}
 				res, err := next(ctx, own)
 				if res == nil {
@@ -57,14 +56,19 @@ func (p *protector) tool(next server.ToolHandlerFunc) server.ToolHandlerFunc {
 	}
 }
 
+func decodeArguments(raw json.RawMessage) (arguments any) {
+	_ = json.Unmarshal(raw, &arguments) // the SDK has done this once
+	return arguments
+}
+
 func (p *protector) prompt(next server.PromptHandlerFunc) server.PromptHandlerFunc {
 	return func(ctx context.Context, req mcp.GetPromptRequest) (*mcp.GetPromptResult, error) {
 		x := exchange[*mcp.GetPromptResult]{
 			protector: p, method: adapter.GetPrompt, target: req.Params.Name, header: req.Header,
 			arguments: req.Params.Arguments, received: req.Params.MultiRoundTripParams,
-			handle: func(ctx context.Context, given mcp.MultiRoundTripParams) (reply[*mcp.GetPromptResult], error) {
+			handle: func(ctx context.Context, given mcp.MultiRoundTripParams, _ bool) (reply[*mcp.GetPromptResult], error) {
 				own := req
-				own.Params.MultiRoundTripParams, own.Header = given, req.Header.Clone()
+				own.Params.MultiRoundTripParams, own.Header = given, adapter.HandlerHeader(req.Header, p.ownPrincipal)
 				own.Params.Arguments = maps.Clone(req.Params.Arguments)
 				res, err := next(ctx, own)
 				if res == nil {
@@ -88,9 +92,9 @@ func (p *protector) resource(next server.ResourceHandlerFunc) server.ResourceHan
 		x := exchange[[]mcp.ResourceContents]{
 			protector: p, method: adapter.ReadResource, target: req.Params.URI, header: req.Header,
 			arguments: sentArguments(req.Params.Arguments), received: req.Params.MultiRoundTripParams,
-			handle: func(ctx context.Context, given mcp.MultiRoundTripParams) (reply[[]mcp.ResourceContents], error) {
+			handle: func(ctx context.Context, given mcp.MultiRoundTripParams, _ bool) (reply[[]mcp.ResourceContents], error) {
 				own := req
-				own.Params.MultiRoundTripParams, own.Header = given, req.Header.Clone()
+				own.Params.MultiRoundTripParams, own.Header = given, adapter.HandlerHeader(req.Header, p.ownPrincipal)
 				own.Params.Arguments = maps.Clone(req.Params.Arguments)
 				contents, err := next(ctx, own)
 				return reply[[]mcp.ResourceContents]{Result: contents}, err

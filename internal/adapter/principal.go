@@ -1,6 +1,7 @@
 package adapter
 
 import (
+	"maps"
 	"net/http"
 
 	"github.com/roundseal/roundseal"
@@ -14,4 +15,13 @@ func PrincipalOf(header http.Header) *roundseal.Principal {
 		return &roundseal.Principal{}
 	}
 	return nil
+}
+
+// HandlerHeader returns the header to give a handler. The caller is worked out
+// afterwards, so it is a copy wherever an edit could hide who that is.
+func HandlerHeader(header http.Header, ownPrincipal bool) http.Header {
+	if ownPrincipal || header["Authorization"] != nil {
+		return maps.Clone(header)
+	}
+	return header
 }
