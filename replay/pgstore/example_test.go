@@ -43,7 +43,7 @@ func ExampleStore_DDL() {
 	// Output:
 	// CREATE TABLE IF NOT EXISTS "mcp"."roundseal_claims" (
 	//     id         bytea       PRIMARY KEY,
-	//     expires_at timestamptz NOT NULL,
-	//     UNIQUE (expires_at, id)
+	//     expires_at timestamptz NOT NULL
 	// );
+	// CREATE INDEX IF NOT EXISTS roundseal_expiry_06167581 ON "mcp"."roundseal_claims" (expires_at);
 }

@@ -88,6 +88,11 @@ func TestStore(t *testing.T) {
 				})
 			}
 			wg.Wait()
+			// A second unique index would fail a claim that ties with another, which no test can arrange.
+			indexes := fmt.Sprintf("pg_index WHERE indrelid = 'race%d'::regclass", i)
+			if count(t, db, indexes) != 2 || count(t, db, indexes+" AND indisunique") != 1 {
+				t.Error("want the primary key and one plain index")
+			}
 		}
 	})
 

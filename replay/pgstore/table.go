@@ -4,19 +4,21 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"hash/crc32"
 	"strings"
 	"unicode/utf8"
 
 	"github.com/roundseal/roundseal/internal/deadline"
 )
 
-// The UNIQUE constraint is the sweep's index. Declared here it needs no name, and
-// no CREATE INDEX that would hold up claims each time a replica starts.
-const tableSQL = `CREATE TABLE IF NOT EXISTS %s (
+// The index is for the sweep. It must not be unique: ON CONFLICT watches only the
+// primary key, so two claims in one microsecond would fail on it. It is named by a
+// hash, because the table's name may leave no room for a suffix.
+const tableSQL = `CREATE TABLE IF NOT EXISTS %[1]s (
     id         bytea       PRIMARY KEY,
-    expires_at timestamptz NOT NULL,
-    UNIQUE (expires_at, id)
-);`
+    expires_at timestamptz NOT NULL
+);
+CREATE INDEX IF NOT EXISTS roundseal_expiry_%08[2]x ON %[1]s (expires_at);`
 
 // IF NOT EXISTS fails when two sessions race, so they take turns. The number is
 // "roundsea" in ASCII.
@@ -39,13 +41,13 @@ func quoteTable(opts *Options) (string, error) {
 	return strings.Join(quoted, "."), nil
 }
 
-// DDL returns the statement that makes the table, for a migration tool. Claims
-// need SELECT, INSERT, UPDATE and DELETE on it.
+// DDL returns the statements that make the table and its index, for a migration
+// tool. Claims need SELECT, INSERT, UPDATE and DELETE on it.
 func (s *Store) DDL() (string, error) {
 	if s.err != nil {
 		return "", s.err
 	}
-	return fmt.Sprintf(tableSQL, s.table), nil
+	return fmt.Sprintf(tableSQL, s.table, crc32.ChecksumIEEE([]byte(s.table))), nil
 }
 
 // CreateTable makes the table, unless a claim would already find it; then it
