@@ -11,7 +11,7 @@ import (
 // if it has no credentials, and otherwise nobody, whom the guard refuses. Taking
 // it for anonymous would let every user resume every other's call.
 func PrincipalOf(header http.Header) *roundseal.Principal {
-	if len(header.Values("Authorization")) > 0 {
+	if hasCredentials(header) {
 		return &roundseal.Principal{}
 	}
 	return nil
@@ -20,8 +20,10 @@ func PrincipalOf(header http.Header) *roundseal.Principal {
 // HandlerHeader returns the header to give a handler. The caller is worked out
 // afterwards, so it is a copy wherever an edit could hide who that is.
 func HandlerHeader(header http.Header, ownPrincipal bool) http.Header {
-	if ownPrincipal || header["Authorization"] != nil {
+	if ownPrincipal || hasCredentials(header) {
 		return maps.Clone(header)
 	}
 	return header
 }
+
+func hasCredentials(header http.Header) bool { return len(header["Authorization"]) > 0 }

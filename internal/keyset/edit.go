@@ -1,6 +1,7 @@
 package keyset
 
 import (
+	"bytes"
 	"slices"
 	"time"
 )
@@ -33,18 +34,22 @@ func (s *Set) Rotate(now time.Time, after, keep time.Duration, derive bool) (Rot
 		start, r.Delayed = newest.SealFrom.Add(time.Second), true
 	}
 
-	// A key that has had its turn keeps its end, or frequent rotations would never
-	// retire one.
 	sealing := Sealing(s.Entries, now)
 	for i, e := range s.Entries {
-		end, hasTurn := start.Add(keep), i == sealing || e.SealFrom.After(now)
-		if next := s.nextAfter(now, e.SealFrom); next != nil && !e.OpenUntil.IsZero() {
-			end = next.SealFrom.Add(keep)
+		end := start.Add(keep)
+		if !e.OpenUntil.IsZero() {
+			if i != sealing && !e.SealFrom.After(now) {
+				continue // it has had its turn, and frequent rotations must still retire it
+			}
+			if next := s.nextAfter(now, e.SealFrom); next != nil {
+				end = next.SealFrom.Add(keep)
+			}
+			if !e.OpenUntil.Before(end) {
+				continue
+			}
 		}
-		if e.OpenUntil.IsZero() || hasTurn && e.OpenUntil.Before(end) {
-			e.OpenUntil = end
-			r.Retiring = append(r.Retiring, e)
-		}
+		e.OpenUntil = end
+		r.Retiring = append(r.Retiring, e)
 	}
 	r.Staged = s.nextAfter(now, now)
 	var err error
@@ -90,8 +95,9 @@ func (s *Set) Revoke(now time.Time, position int) (r Revocation, err error) {
 	wouldSeal := revoked.Opens(now) && (revoked.SealFrom.After(now) || Sealing(s.Entries, now) == position)
 	s.Entries = slices.Delete(s.Entries, position, position+1)
 
+	secret := revoked.secret()
 	for _, e := range s.Entries {
-		if e.secretID == revoked.secretID {
+		if bytes.Equal(e.secret(), secret) {
 			r.Twins = append(r.Twins, e)
 		}
 	}

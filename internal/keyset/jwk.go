@@ -93,10 +93,10 @@ func parseJWKSet(source string) (*Set, error) {
 
 // syntaxError gives the place and not the character, which may be a secret's.
 func syntaxError(source string, err error) error {
-	syntax, ok := errors.AsType[*json.SyntaxError](err)
 	if errors.Is(err, errRepeated) {
 		return err
 	}
+	syntax, ok := errors.AsType[*json.SyntaxError](err)
 	if !ok || strings.Contains(syntax.Error(), "unexpected end") {
 		return errors.New("its JSON is cut off: restore the whole file")
 	}

@@ -40,8 +40,7 @@ type Entry struct {
 	Derive              bool
 	SealFrom, OpenUntil time.Time
 
-	secretID string  // the same for keys with one secret
-	members  members // of the JWK, as read
+	members members // of the JWK, as read
 }
 
 // ReadFile returns the content of path, or enough of it for Parse to refuse.

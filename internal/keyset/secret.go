@@ -104,11 +104,19 @@ func idOf(secret []byte) string {
 
 func newEntry(id string, secret []byte) (*Entry, error) {
 	key, err := keys.New(id, secret)
-	entry := &Entry{Key: key, secretID: idOf(secret), members: members{}}
+	entry := &Entry{Key: key, members: members{}}
 	entry.members.set("kty", "oct")
 	entry.members.set("kid", id)
 	entry.members.set("k", base64.RawURLEncoding.EncodeToString(secret))
 	return entry, err
+}
+
+// secret returns the bytes of "k", which has already decoded once.
+func (e *Entry) secret() []byte {
+	var encoded string
+	_ = e.members.get("k", &encoded, "")
+	secret, _ := decodeBase64(encoded)
+	return secret
 }
 
 // NewSecret returns a random secret.
