@@ -10,6 +10,7 @@ import (
 	"io"
 	"math"
 	"net"
+	"os"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -54,7 +55,13 @@ func TestKeysAndLifetimes(t *testing.T) {
 	store := redisstore.New(client, nil)
 
 	// The released format: a claim that any release made holds in every other.
-	client.Set(t.Context(), "roundseal:old", "JBSWY3DPEHPK3PXPJBSWY3DPEH", time.Minute)
+	frozen, err := os.ReadFile("../../testdata/frozen/claims.redis")
+	testserver.Require(t, err)
+	var command []any
+	for word := range strings.FieldsSeq(string(frozen)) {
+		command = append(command, word)
+	}
+	testserver.Require(t, client.Do(t.Context(), command...).Err())
 	testserver.WantClaim(t, store, "old", false)
 	testserver.WantClaim(t, redisstore.New(client, &redisstore.Options{Prefix: "bank/"}), "old", true)
 	if life := client.PTTL(t.Context(), "bank/old").Val(); life < 59*time.Minute || life > time.Hour+time.Second {
