@@ -4,7 +4,7 @@
 //	roundseal.outcomes                 counter, by method, outcome, and reason or cause
 //	roundseal.token.size               histogram of the tokens sealed, by method
 //	roundseal.claim.duration           histogram of time in the claim store, by outcome
-//	roundseal.keyring.reload_failed    gauge: 1 while the last reload has failed
+//	roundseal.keyring.reload_failed    gauge: 1 if the last reload failed, or watching ended
 //	roundseal.keyring.sealing_key.age  gauge: seconds since the sealing key's seal_from
 //
 // Every label comes from a fixed list, so none holds a string that a client

@@ -110,7 +110,7 @@ is lost if every replica has the file by the time printed.`,
 		return nil
 	})
 	command.Flags().DurationVar(&after, "after", time.Hour, "how long until the new key seals; longer than a rollout takes")
-	command.Flags().DurationVar(&keep, "keep", 24*time.Hour, "how long earlier keys open after that; longer than Policy.TTL")
+	command.Flags().DurationVar(&keep, "keep", 24*time.Hour, "how long a key opens after it stops sealing; longer than Policy.TTL")
 	command.Flags().BoolVar(&direct, "direct", false, "seal with the key itself, for Juneau (default: as the newest key does)")
 	return command
 }
