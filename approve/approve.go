@@ -29,13 +29,13 @@ package approve
 import (
 	"context"
 
+	"github.com/roundseal/roundseal/internal/asking"
 	"github.com/roundseal/roundseal/internal/format/journal"
-	"github.com/roundseal/roundseal/internal/run"
 )
 
 // Require is ask.Require that only a page can answer, whatever the client can do.
 // It fails without Pages. It has its page to itself, so other questions of the
 // same run come in a later round.
 func Require(ctx context.Context, key, message string) error {
-	return run.Confirm(ctx, journal.Approve, key, message)
+	return asking.Confirm(ctx, journal.Approve, key, message)
 }

@@ -13,8 +13,8 @@ import (
 	"time"
 
 	"github.com/roundseal/roundseal"
-	"github.com/roundseal/roundseal/internal/page"
-	"github.com/roundseal/roundseal/internal/parking"
+	"github.com/roundseal/roundseal/internal/approval"
+	"github.com/roundseal/roundseal/internal/approval/web"
 	"github.com/roundseal/roundseal/internal/text"
 )
 
@@ -57,7 +57,7 @@ func Local(guard *roundseal.Guard, options *LocalOptions) (*Pages, error) {
 	if site.open == nil {
 		site.open = openBrowser
 	}
-	lot, err := parking.New(guard, parking.Terms{Always: options.Always, Announces: true, Local: true}, func(lot *parking.Lot) parking.Site {
+	lot, err := approval.New(guard, approval.Terms{Always: options.Always, Announces: true, Local: true}, func(lot *approval.Lot) approval.Site {
 		site.lot = lot
 		return site
 	})
@@ -69,14 +69,14 @@ var errVisited = errors.New("visited")
 
 // localSite serves itself.
 type localSite struct {
-	lot     *parking.Lot
+	lot     *approval.Lot
 	open    func(string) error
 	opening sync.Map // by a page's path, what ends the wait for its opener
 
 	mu      sync.Mutex
 	closed  bool
 	server  *http.Server // nil until first use
-	handler *page.Handler
+	handler *web.Handler
 }
 
 func (s *localSite) URL(link string) (string, error) {
@@ -90,7 +90,7 @@ func (s *localSite) URL(link string) (string, error) {
 		if err != nil {
 			return "", err
 		}
-		s.handler = page.New(s.lot, &url.URL{Scheme: "http", Host: listener.Addr().String()})
+		s.handler = web.New(s.lot, &url.URL{Scheme: "http", Host: listener.Addr().String()})
 		s.server = &http.Server{
 			Handler: s, ReadTimeout: 30 * time.Second, WriteTimeout: time.Minute,
 			ErrorLog: slog.NewLogLogger(s.lot.Guard().Logger().Handler(), slog.LevelError),
@@ -116,7 +116,7 @@ func (s *localSite) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 
 // Announce returns when the opener ends, the browser asks for the page, or
 // patience runs out. A failure after that can only be logged.
-func (s *localSite) Announce(ctx context.Context, request *parking.Request, address string) error {
+func (s *localSite) Announce(ctx context.Context, request *approval.Request, address string) error {
 	limited, cancel := context.WithTimeout(ctx, openerPatience)
 	defer cancel()
 	waiting, end := context.WithCancelCause(limited)
@@ -126,7 +126,7 @@ func (s *localSite) Announce(ctx context.Context, request *parking.Request, addr
 
 	ended := make(chan error)
 	go func() {
-		err := page.Recovered(func() error { return s.open(address) })
+		err := web.Recovered(func() error { return s.open(address) })
 		if err != nil {
 			err = fmt.Errorf("no browser opened (set the BROWSER variable to the command of one): %s",
 				text.Printable(strings.ReplaceAll(err.Error(), request.Link, "...")))

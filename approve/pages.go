@@ -12,13 +12,13 @@ import (
 	"time"
 
 	"github.com/roundseal/roundseal"
-	"github.com/roundseal/roundseal/internal/page"
-	"github.com/roundseal/roundseal/internal/parking"
+	"github.com/roundseal/roundseal/internal/approval"
+	"github.com/roundseal/roundseal/internal/approval/web"
 )
 
 // Pages are the approval pages of one guard. Make them with [New] or [Local],
 // and give them to the adapter's Options.Pages.
-type Pages parking.Lot
+type Pages approval.Lot
 
 // Options configure [New]. BaseURL and SignIn are required.
 type Options struct {
@@ -81,12 +81,12 @@ func New(guard *roundseal.Guard, options Options) (*Pages, error) {
 	if err != nil {
 		return nil, err
 	}
-	terms := parking.Terms{Path: base.Path, Always: options.Always, Announces: options.Notify != nil}
-	lot, err := parking.New(guard, terms, func(lot *parking.Lot) parking.Site {
-		site := &publicSite{Handler: page.New(lot, base), notify: options.Notify}
+	terms := approval.Terms{Path: base.Path, Always: options.Always, Announces: options.Notify != nil}
+	lot, err := approval.New(guard, terms, func(lot *approval.Lot) approval.Site {
+		site := &publicSite{Handler: web.New(lot, base), notify: options.Notify}
 		site.SignIn = options.SignIn
 		if options.Allow != nil {
-			site.Allow = func(ctx context.Context, request *parking.Request, person roundseal.Principal) (bool, error) {
+			site.Allow = func(ctx context.Context, request *approval.Request, person roundseal.Principal) (bool, error) {
 				return options.Allow(ctx, exported(request, site.Address(request.Link)), person)
 			}
 		}
@@ -97,12 +97,12 @@ func New(guard *roundseal.Guard, options Options) (*Pages, error) {
 
 // ServeHTTP shows a request's page, and takes its answer.
 func (p *Pages) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	(*parking.Lot)(p).Site().ServeHTTP(w, r)
+	(*approval.Lot)(p).Site().ServeHTTP(w, r)
 }
 
 // Close ends the listener of [Local] pages, after which they cannot ask. It does
 // nothing to pages from [New], whose server is yours.
-func (p *Pages) Close() error { return (*parking.Lot)(p).Site().Close() }
+func (p *Pages) Close() error { return (*approval.Lot)(p).Site().Close() }
 
 // parseBaseURL does not quote the address in its errors, since it may hold a password.
 func parseBaseURL(address string) (*url.URL, error) {
@@ -125,14 +125,14 @@ func isLoopback(host string) bool {
 	return address.IsLoopback() || strings.EqualFold(host, "localhost")
 }
 
-func exported(request *parking.Request, address string) Request {
+func exported(request *approval.Request, address string) Request {
 	first := request.Questions[0]
 	return Request{Call: request.Call(), Key: first.Key, Message: first.Message, URL: address, ExpiresAt: request.ExpiresAt}
 }
 
 // publicSite is served by the user's own server.
 type publicSite struct {
-	*page.Handler
+	*web.Handler
 	notify func(context.Context, Request) error
 }
 
@@ -140,11 +140,11 @@ func (*publicSite) Close() error { return nil }
 
 func (s *publicSite) URL(link string) (string, error) { return s.Address(link), nil }
 
-func (s *publicSite) Announce(ctx context.Context, request *parking.Request, address string) error {
+func (s *publicSite) Announce(ctx context.Context, request *approval.Request, address string) error {
 	if s.notify == nil { // the request comes from a replica that has one
 		return nil
 	}
-	if err := page.Recovered(func() error { return s.notify(ctx, exported(request, address)) }); err != nil {
+	if err := web.Recovered(func() error { return s.notify(ctx, exported(request, address)) }); err != nil {
 		return fmt.Errorf("Options.Notify: %w", err)
 	}
 	return nil

@@ -13,10 +13,10 @@ import (
 
 	"github.com/roundseal/roundseal"
 	"github.com/roundseal/roundseal/approve"
+	"github.com/roundseal/roundseal/internal/approval/web"
 	"github.com/roundseal/roundseal/internal/format/journal"
 	"github.com/roundseal/roundseal/internal/format/parked"
 	"github.com/roundseal/roundseal/internal/testkit/pagetest"
-	"github.com/roundseal/roundseal/internal/visitor"
 )
 
 const other = "user-0815"
@@ -96,7 +96,7 @@ func TestSignInAndAllowShareAVisitor(t *testing.T) {
 	var site *pagetest.Site
 	site = pagetest.New(t, approve.Options{
 		SignIn: func(w http.ResponseWriter, r *http.Request) (*roundseal.Principal, error) {
-			v := visitor.From(r.Context())
+			v := web.VisitorIn(r.Context())
 			if v.Guard != site.Lot.Guard() || v.BaseURL != site.BaseURL {
 				t.Errorf("the visitor is %+v", v)
 			}
@@ -108,7 +108,7 @@ func TestSignInAndAllowShareAVisitor(t *testing.T) {
 			return pagetest.SignIn(w, r)
 		},
 		Allow: func(ctx context.Context, _ approve.Request, _ roundseal.Principal) (bool, error) {
-			return visitor.From(ctx).Claims == nil, nil
+			return web.VisitorIn(ctx).Claims == nil, nil
 		},
 	})
 	get(t, site.BaseURL+"/callback", "").want(400, "It <lapsed>", "Start again.", "Example Bank")

@@ -30,21 +30,21 @@ import (
 	"fmt"
 	"reflect"
 
+	"github.com/roundseal/roundseal/internal/asking"
 	"github.com/roundseal/roundseal/internal/format/journal"
-	"github.com/roundseal/roundseal/internal/run"
 )
 
 var (
 	// ErrPaused means that a question has no answer yet. Return it, wrapped or not.
 	// A handler that succeeds instead fails the call.
-	ErrPaused = run.ErrPaused
+	ErrPaused = asking.ErrPaused
 
 	// ErrDeclined means that the user said no, or that the client did so without
 	// showing the question.
-	ErrDeclined = run.ErrDeclined
+	ErrDeclined = asking.ErrDeclined
 
 	// ErrCanceled means that the user dismissed the question without choosing.
-	ErrCanceled = run.ErrCanceled
+	ErrCanceled = asking.ErrCanceled
 )
 
 // Require asks for a yes, and returns nil once it has one. Any other answer ends
@@ -54,7 +54,7 @@ var (
 // A token that holds a Require is single-use, also under Policy.Reusable. A
 // message of over 16,000 characters needs an approval page.
 func Require(ctx context.Context, key, message string) error {
-	return run.Confirm(ctx, journal.Require, key, message)
+	return asking.Confirm(ctx, journal.Require, key, message)
 }
 
 // Confirm asks for a yes that the handler can do without, as for "Add a tip?". It
@@ -64,7 +64,7 @@ func Require(ctx context.Context, key, message string) error {
 // After a no the handler runs again, and sees the no only if it asks again. To
 // guard an action, use [Require].
 func Confirm(ctx context.Context, key, message string) error {
-	return run.Confirm(ctx, journal.Confirm, key, message)
+	return asking.Confirm(ctx, journal.Confirm, key, message)
 }
 
 // Form asks the user to fill in a T, which is a struct of strings, numbers,
@@ -77,7 +77,7 @@ func Confirm(ctx context.Context, key, message string) error {
 // form: use [Visit].
 func Form[T any](ctx context.Context, key, message string, opts ...Option) (T, error) {
 	var none T
-	current, err := run.From(ctx)
+	current, err := asking.From(ctx)
 	if err != nil {
 		return none, err
 	}
@@ -85,7 +85,7 @@ func Form[T any](ctx context.Context, key, message string, opts ...Option) (T, e
 	if err != nil {
 		return none, fmt.Errorf("ask: form %q: %w", key, err)
 	}
-	question := run.Question{Key: key, Message: message, Schema: shape.schema, Sent: shape.sent}
+	question := asking.Question{Key: key, Message: message, Schema: shape.schema, Sent: shape.sent}
 	answer, err := current.Recall(question)
 	if err != nil {
 		return none, err
@@ -114,7 +114,7 @@ func Form[T any](ctx context.Context, key, message string, opts ...Option) (T, e
 // anew computes again.
 func Memo[T any](ctx context.Context, key string, compute func() (T, error)) (T, error) {
 	var none T
-	current, err := run.From(ctx)
+	current, err := asking.From(ctx)
 	if err != nil {
 		return none, err
 	}

@@ -6,15 +6,15 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/roundseal/roundseal/internal/asking"
 	"github.com/roundseal/roundseal/internal/form"
 	"github.com/roundseal/roundseal/internal/format/journal"
-	"github.com/roundseal/roundseal/internal/run"
 )
 
 const misfitStart = "The last answer did not fit: "
 
 // fill returns the T for an answer and the content to record, or why there is none.
-func fill[T any](fields form.Form, sent json.RawMessage, opts []Option) (value T, content json.RawMessage, _ *run.Misfit) {
+func fill[T any](fields form.Form, sent json.RawMessage, opts []Option) (value T, content json.RawMessage, _ *asking.Misfit) {
 	content, misfits := fields.Check(sent)
 	if misfits != nil {
 		return value, nil, misfitOf(misfits)
@@ -31,7 +31,7 @@ func fill[T any](fields form.Form, sent json.RawMessage, opts []Option) (value T
 			continue
 		}
 		if err := opt.check(value); err != nil {
-			return value, nil, &run.Misfit{Notice: misfitStart + err.Error()}
+			return value, nil, &asking.Misfit{Notice: misfitStart + err.Error()}
 		}
 	}
 	return value, content, nil
@@ -63,8 +63,8 @@ func undecodable[T any](fields form.Form, content json.RawMessage) (refused []fo
 	return refused
 }
 
-func misfitOf(fields []form.Field) *run.Misfit {
-	misfit, needs := new(run.Misfit), []string{}
+func misfitOf(fields []form.Field) *asking.Misfit {
+	misfit, needs := new(asking.Misfit), []string{}
 	for _, field := range fields {
 		name := strconv.Quote(field.Name)
 		if field.Label() != field.Name {

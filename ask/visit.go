@@ -6,7 +6,7 @@ import (
 	neturl "net/url"
 	"time"
 
-	"github.com/roundseal/roundseal/internal/run"
+	"github.com/roundseal/roundseal/internal/asking"
 )
 
 const (
@@ -25,7 +25,7 @@ const (
 // A link can be passed on, so done must establish that this same user finished.
 // Keep any nonce in the URL in a [Memo].
 func Visit(ctx context.Context, key, message, url string, done func(context.Context) (bool, error)) error {
-	current, err := run.From(ctx)
+	current, err := asking.From(ctx)
 	if err != nil {
 		return err
 	}
@@ -35,7 +35,7 @@ func Visit(ctx context.Context, key, message, url string, done func(context.Cont
 	if done == nil {
 		return fmt.Errorf("ask: visit %q: done is nil: pass a function that reports whether the user has finished", key)
 	}
-	question := run.Question{Key: key, Message: message, URL: url}
+	question := asking.Question{Key: key, Message: message, URL: url}
 	accepted, err := current.Recall(question)
 	if err != nil {
 		return err

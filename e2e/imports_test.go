@@ -24,7 +24,7 @@ var needs = map[string]struct{ code, tests []string }{
 	"ask/asktest":       {code: []string{jsonSchema}},
 	"gate":              {code: []string{jsonSchema}},
 	"approve":           {code: []string{jsonSchema, "github.com/pkg/browser"}},
-	"approve/oidc":      {code: []string{"github.com/coreos/go-oidc/v3", "golang.org/x/oauth2"}, tests: []string{jsonSchema, "github.com/pkg/browser"}},
+	"approve/oidc":      {code: []string{"github.com/coreos/go-oidc/v3", "golang.org/x/oauth2", jsonSchema}, tests: []string{"github.com/pkg/browser"}},
 	"gosdk":             {code: []string{jsonSchema, "github.com/pkg/browser", "github.com/modelcontextprotocol/go-sdk"}},
 	"mcpgo":             {code: []string{jsonSchema, "github.com/pkg/browser", "github.com/mark3labs/mcp-go"}},
 	"otelseal":          {code: []string{xText, "go.opentelemetry.io/otel", "go.opentelemetry.io/otel/metric"}},

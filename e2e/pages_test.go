@@ -363,7 +363,7 @@ func TestWaitingCallsLeaveNoGoroutineWhenTheirClientsHangUp(t *testing.T) {
 		r.first.Capabilities = urlOnly
 		waiting := func() int {
 			stacks := make([]byte, 64<<20)
-			return strings.Count(string(stacks[:runtime.Stack(stacks, true)]), "parking.(*Lot).Await(")
+			return strings.Count(string(stacks[:runtime.Stack(stacks, true)]), "approval.(*Lot).Await(")
 		}
 		ctx, hangUp := context.WithCancel(r.Context())
 		var wg sync.WaitGroup

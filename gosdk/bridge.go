@@ -8,8 +8,8 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"github.com/roundseal/roundseal/internal/adapter"
-	"github.com/roundseal/roundseal/internal/run"
+	"github.com/roundseal/roundseal/internal/asking"
+	"github.com/roundseal/roundseal/internal/serve"
 )
 
 // The SDK's bridge serves a hand-written pause to an old client by itself: it
@@ -41,17 +41,17 @@ func watchSending(next mcp.MethodHandler) mcp.MethodHandler {
 			return next(ctx, method, req)
 		}
 		x.bridged.Store(true)
-		if current, err := run.From(ctx); err == nil {
+		if current, err := asking.From(ctx); err == nil {
 			current.Restart() // the bridge is about to run the handler again
 		}
 		if !calledByBridge() {
 			needs, _ := x.Inspect(q)
-			if err := adapter.Unaskable(ctx, &x.Setup, x, needs); err != nil {
+			if err := serve.Unaskable(ctx, &x.Setup, x, needs); err != nil {
 				return nil, err
 			}
 			return next(ctx, method, req)
 		}
-		return adapter.Relay(ctx, &x.Setup, x, q, func(ctx context.Context, elicitationID string) (mcp.Result, error) {
+		return serve.Relay(ctx, &x.Setup, x, q, func(ctx context.Context, elicitationID string) (mcp.Result, error) {
 			if params, ok := q.(*mcp.ElicitParams); ok && withID(params, elicitationID) != params {
 				return next(ctx, method, &mcp.ServerRequest[mcp.Params]{Session: x.session(), Params: withID(params, elicitationID)})
 			}
@@ -76,7 +76,7 @@ func calledByBridge() bool {
 // bridgeError returns our error for a question that the bridge could not send,
 // and any other error as it is.
 func (x *exchange) bridgeError(ctx context.Context, err error) error {
-	if refusal, ok := errors.AsType[*adapter.Error](err); ok {
+	if refusal, ok := errors.AsType[*serve.Error](err); ok {
 		return refusal
 	}
 	// The SDK refuses an elicitation before sending middleware runs, and its
@@ -85,15 +85,15 @@ func (x *exchange) bridgeError(ctx context.Context, err error) error {
 	if !strings.HasPrefix(message, "multi-round-trip: ") {
 		return err
 	}
-	var needs adapter.Capabilities
+	var needs serve.Capabilities
 	switch {
 	case strings.HasSuffix(message, `client does not support "url" elicitation`):
-		needs = adapter.URL
+		needs = serve.URL
 	case strings.HasSuffix(message, `client does not support "form" elicitation`),
 		strings.HasSuffix(message, "client does not support elicitation"):
-		needs = adapter.Form
+		needs = serve.Form
 	}
-	if refusal := adapter.Unaskable(ctx, &x.Setup, x, needs); refusal != nil {
+	if refusal := serve.Unaskable(ctx, &x.Setup, x, needs); refusal != nil {
 		return refusal
 	}
 	return err

@@ -8,7 +8,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/roundseal/roundseal"
-	"github.com/roundseal/roundseal/internal/adapter"
+	"github.com/roundseal/roundseal/internal/serve"
 )
 
 // A caller is who sent a request by default, read before a handler can edit that.
@@ -25,7 +25,7 @@ func verifiedCaller(ctx context.Context, req mcp.Request) (c caller) {
 		info = extra.TokenInfo
 	}
 	if info == nil {
-		return caller{known: extra != nil && adapter.PrincipalOf(extra.Header) != nil}
+		return caller{known: extra != nil && serve.PrincipalOf(extra.Header) != nil}
 	}
 	c.known, c.principal.Subject = true, info.UserID
 	if c.principal.Subject == "" {

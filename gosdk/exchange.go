@@ -10,12 +10,12 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/roundseal/roundseal"
-	"github.com/roundseal/roundseal/internal/adapter"
+	"github.com/roundseal/roundseal/internal/serve"
 )
 
-type reply = adapter.Reply[mcp.Result, mcp.InputRequest]
+type reply = serve.Reply[mcp.Result, mcp.InputRequest]
 
-// An exchange implements [adapter.Exchange].
+// An exchange implements [serve.Exchange].
 type exchange struct {
 	*protector
 	next   mcp.MethodHandler
@@ -61,7 +61,7 @@ func (x *exchange) asSent() *mcp.CallToolRequest {
 // a new one and been given less.
 func (x *exchange) isOld() bool {
 	version, _ := x.version.(string)
-	return version < adapter.FirstModernVersion
+	return version < serve.FirstModernVersion
 }
 
 func (x *exchange) protocolVersion() string {
@@ -83,7 +83,7 @@ func (x *exchange) Call(ctx context.Context) (call roundseal.Call, err error) {
 	return call, err
 }
 
-func (x *exchange) Answers() map[string]json.RawMessage { return adapter.RawAnswers(x.answers) }
+func (x *exchange) Answers() map[string]json.RawMessage { return serve.RawAnswers(x.answers) }
 
 // Run gives the handler a request of its own to edit, because the original is read
 // afterwards: to seal a pause, and for the next run.
@@ -106,7 +106,7 @@ func (x *exchange) Run(ctx context.Context, state string, answers map[string]jso
 		req = own
 	}
 	if x.principal != nil || x.Pages != nil || x.isOld() { // then something may read the original
-		req.GetParams().SetMeta(adapter.CloneObject(req.GetParams().GetMeta()))
+		req.GetParams().SetMeta(serve.CloneObject(req.GetParams().GetMeta()))
 	}
 	res, err := x.next(context.WithValue(ctx, exchangeKey{}, x), x.method, req)
 	if err != nil {

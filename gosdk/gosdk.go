@@ -17,8 +17,8 @@ import (
 	"github.com/roundseal/roundseal"
 	"github.com/roundseal/roundseal/approve"
 	"github.com/roundseal/roundseal/gate"
-	"github.com/roundseal/roundseal/internal/adapter"
-	"github.com/roundseal/roundseal/internal/parking"
+	"github.com/roundseal/roundseal/internal/approval"
+	"github.com/roundseal/roundseal/internal/serve"
 	"github.com/roundseal/roundseal/internal/weakmap"
 )
 
@@ -60,7 +60,7 @@ func Protect(server *mcp.Server, guard *roundseal.Guard, opts *Options) {
 		panic("gosdk: Protect needs a server and a guard: check the error from roundseal.NewGuard")
 	}
 	opts = cmp.Or(opts, new(Options))
-	p := &protector{Setup: adapter.Setup{Guard: guard, Gate: opts.Gate, Pages: (*parking.Lot)(opts.Pages)}, principal: opts.Principal}
+	p := &protector{Setup: serve.Setup{Guard: guard, Gate: opts.Gate, Pages: (*approval.Lot)(opts.Pages)}, principal: opts.Principal}
 	handle, _ := protectors.Load(server)
 	earlier := handle.Value()
 	if earlier != nil {
@@ -81,7 +81,7 @@ func Protect(server *mcp.Server, guard *roundseal.Guard, opts *Options) {
 var protectors weakmap.Map[mcp.Server, weak.Pointer[protector]]
 
 type protector struct {
-	adapter.Setup
+	serve.Setup
 	principal func(context.Context, mcp.Request) (*roundseal.Principal, error) // nil for the default
 	replaced  atomic.Bool
 }
@@ -110,8 +110,8 @@ func (p *protector) middleware(next mcp.MethodHandler) mcp.MethodHandler {
 		if p.principal == nil {
 			x.caller = verifiedCaller(ctx, req)
 		}
-		reply, err := adapter.Serve(ctx, &p.Setup, x.token, x)
-		if ours, ok := err.(*adapter.Error); ok { //nolint:errorlint // a handler's error passes through whole
+		reply, err := serve.Serve(ctx, &p.Setup, x.token, x)
+		if ours, ok := err.(*serve.Error); ok { //nolint:errorlint // a handler's error passes through whole
 			return nil, &jsonrpc.Error{Code: int64(ours.Code), Message: ours.Message, Data: ours.Data}
 		}
 		if err != nil {

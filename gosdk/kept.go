@@ -7,8 +7,8 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"github.com/roundseal/roundseal/internal/adapter"
 	"github.com/roundseal/roundseal/internal/format/kept"
+	"github.com/roundseal/roundseal/internal/serve"
 )
 
 // Encode treats an error as the SDK does: only one that is not wrapped keeps its data.
@@ -30,9 +30,9 @@ func (x *exchange) Encode(out reply, err error) (wire kept.Reply, _ error) {
 func (x *exchange) Decode(result json.RawMessage) (reply, error) {
 	var res mcp.Result
 	switch x.method {
-	case adapter.CallTool:
+	case serve.CallTool:
 		res = new(mcp.CallToolResult)
-	case adapter.GetPrompt:
+	case serve.GetPrompt:
 		res = new(mcp.GetPromptResult)
 	default:
 		res = new(mcp.ReadResourceResult)
@@ -40,7 +40,7 @@ func (x *exchange) Decode(result json.RawMessage) (reply, error) {
 	if err := json.Unmarshal(result, res); err != nil {
 		return reply{}, err
 	}
-	meta, structured, schemas := adapter.RawParts(result)
+	meta, structured, schemas := serve.RawParts(result)
 	res.SetMeta(meta)
 	if tool, ok := res.(*mcp.CallToolResult); ok && structured != nil {
 		tool.StructuredContent = structured

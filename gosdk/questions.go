@@ -6,22 +6,22 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"github.com/roundseal/roundseal/internal/adapter"
+	"github.com/roundseal/roundseal/internal/serve"
 )
 
-func (x *exchange) Client(context.Context) adapter.Client {
-	client := adapter.Client{Old: x.isOld()}
+func (x *exchange) Client(context.Context) serve.Client {
+	client := serve.Client{Old: x.isOld()}
 	session := x.session()
 	client.Unreachable = session == nil || x.request.GetExtra() != nil && session.ID() == ""
 
-	client.Declared = adapter.OfVersion(x.protocolVersion())
+	client.Declared = serve.OfVersion(x.protocolVersion())
 	if declared := x.asSent().ClientCapabilities(); declared != nil {
-		client.Declared |= adapter.Roots.If(declared.RootsV2 != nil)
+		client.Declared |= serve.Roots.If(declared.RootsV2 != nil)
 		if e := declared.Elicitation; e != nil {
-			client.Declared |= adapter.ElicitationModes(e.Form != nil, e.URL != nil)
+			client.Declared |= serve.ElicitationModes(e.Form != nil, e.URL != nil)
 		}
 		if s := declared.Sampling; s != nil {
-			client.Declared |= adapter.Sampling | adapter.SamplingTools.If(s.Tools != nil)
+			client.Declared |= serve.Sampling | serve.SamplingTools.If(s.Tools != nil)
 		}
 	}
 	return client
@@ -32,25 +32,25 @@ func (x *exchange) session() *mcp.ServerSession {
 	return session
 }
 
-func (*exchange) Question(e adapter.Elicitation) mcp.InputRequest {
+func (*exchange) Question(e serve.Elicitation) mcp.InputRequest {
 	if e.URL != "" {
 		return &mcp.ElicitParams{Mode: "url", Message: e.Message, URL: e.URL}
 	}
 	return &mcp.ElicitParams{Mode: "form", Message: e.Message, RequestedSchema: e.Schema}
 }
 
-func (*exchange) Inspect(q mcp.InputRequest) (needs adapter.Capabilities, none adapter.Elicitation) {
+func (*exchange) Inspect(q mcp.InputRequest) (needs serve.Capabilities, none serve.Elicitation) {
 	switch p := q.(type) {
 	case *mcp.ElicitParams:
 		if p != nil {
-			return adapter.InspectElicitation(p.Mode, p.Message, p.URL, p.RequestedSchema)
+			return serve.InspectElicitation(p.Mode, p.Message, p.URL, p.RequestedSchema)
 		}
 	case *mcp.CreateMessageParams:
-		needs = adapter.Sampling
+		needs = serve.Sampling
 	case *mcp.CreateMessageWithToolsParams:
-		needs = adapter.Sampling | adapter.SamplingTools.If(p != nil && (len(p.Tools) > 0 || p.ToolChoice != nil))
+		needs = serve.Sampling | serve.SamplingTools.If(p != nil && (len(p.Tools) > 0 || p.ToolChoice != nil))
 	case *mcp.ListRootsParams:
-		needs = adapter.Roots
+		needs = serve.Roots
 	}
 	return needs, none
 }

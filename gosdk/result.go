@@ -7,7 +7,7 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"github.com/roundseal/roundseal/internal/adapter"
+	"github.com/roundseal/roundseal/internal/serve"
 )
 
 func readResult(res mcp.Result) reply {
@@ -43,13 +43,13 @@ func errorIn(res *mcp.CallToolResult) error {
 			return errors.New(text.Text)
 		}
 	}
-	return adapter.ErrUnread
+	return serve.ErrUnread
 }
 
 func (x *exchange) Refusal(text string) (mcp.Result, bool) {
 	res := new(mcp.CallToolResult)
 	res.SetError(errors.New(text))
-	return res, x.method == adapter.CallTool
+	return res, x.method == serve.CallTool
 }
 
 func (*exchange) Append(res mcp.Result, text string) mcp.Result {
@@ -62,16 +62,16 @@ func (*exchange) Append(res mcp.Result, text string) mcp.Result {
 // callers, so changes go into a copy, down to the Meta that the SDK then writes to.
 func (x *exchange) result(out reply) mcp.Result {
 	switch method := x.method; {
-	case method == adapter.ReadResource && (out.Private || x.bridged.Load()):
+	case method == serve.ReadResource && (out.Private || x.bridged.Load()):
 		r := copyResult[mcp.ReadResourceResult](out.Result)
 		r.RequestState, r.InputRequests = out.State, out.Questions
 		r.Cacheable = mcp.Cacheable{TTLMs: 0, CacheScope: "private"}
 		return r
-	case method == adapter.GetPrompt && out.Paused:
+	case method == serve.GetPrompt && out.Paused:
 		r := copyResult[mcp.GetPromptResult](out.Result)
 		r.RequestState, r.InputRequests = out.State, out.Questions
 		return r
-	case method == adapter.CallTool && out.Paused:
+	case method == serve.CallTool && out.Paused:
 		r := copyResult[mcp.CallToolResult](out.Result)
 		r.RequestState, r.InputRequests = out.State, out.Questions
 		return r

@@ -7,22 +7,22 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"github.com/roundseal/roundseal/internal/adapter"
+	"github.com/roundseal/roundseal/internal/serve"
 )
 
 // Tool lists the tools for each call. The SDK has no other way to look one up,
 // and tells of changes too late to keep a cache right.
-func (x *exchange) Tool(ctx context.Context) (adapter.Tool, bool) {
+func (x *exchange) Tool(ctx context.Context) (serve.Tool, bool) {
 	call, isTool := x.request.(*mcp.CallToolRequest)
 	if !isTool {
-		return adapter.Tool{}, false
+		return serve.Tool{}, false
 	}
 	for cursors := []string{""}; ; {
 		params := &mcp.ListToolsParams{Meta: call.Params.Meta, Cursor: cursors[len(cursors)-1]}
 		res, err := x.next(ctx, "tools/list", &mcp.ListToolsRequest{Session: call.Session, Params: params, Extra: x.handlerExtra()})
 		page, _ := res.(*mcp.ListToolsResult)
 		if err != nil || page == nil {
-			return adapter.Tool{}, true
+			return serve.Tool{}, true
 		}
 		// The SDK sorts them, but middleware need not keep that order.
 		at, _ := slices.BinarySearchFunc(page.Tools, x.target, func(tool *mcp.Tool, name string) int {
@@ -38,16 +38,16 @@ func (x *exchange) Tool(ctx context.Context) (adapter.Tool, bool) {
 			}
 		}
 		if slices.Contains(cursors, page.NextCursor) { // the last page, or a circle
-			return adapter.Tool{}, true
+			return serve.Tool{}, true
 		}
 		cursors = append(cursors, page.NextCursor)
 	}
 }
 
-func describeTool(tool *mcp.Tool) adapter.Tool {
+func describeTool(tool *mcp.Tool) serve.Tool {
 	hints := tool.Annotations
 	if hints == nil {
-		return adapter.Tool{Title: tool.Title}
+		return serve.Tool{Title: tool.Title}
 	}
-	return adapter.Tool{Title: cmp.Or(tool.Title, hints.Title), ReadOnlyHint: &hints.ReadOnlyHint, DestructiveHint: hints.DestructiveHint}
+	return serve.Tool{Title: cmp.Or(tool.Title, hints.Title), ReadOnlyHint: &hints.ReadOnlyHint, DestructiveHint: hints.DestructiveHint}
 }

@@ -11,12 +11,12 @@ import (
 	"github.com/mark3labs/mcp-go/server"
 
 	"github.com/roundseal/roundseal"
-	"github.com/roundseal/roundseal/internal/adapter"
+	"github.com/roundseal/roundseal/internal/serve"
 )
 
-type reply[R any] = adapter.Reply[R, mcp.InputRequest]
+type reply[R any] = serve.Reply[R, mcp.InputRequest]
 
-// An exchange implements [adapter.Exchange].
+// An exchange implements [serve.Exchange].
 type exchange[R any] struct {
 	*protector
 	results[R]
@@ -26,7 +26,7 @@ type exchange[R any] struct {
 	arguments      any                  // a json.RawMessage is taken as it is
 	received       mcp.MultiRoundTripParams
 	inTask         bool
-	tool           adapter.Tool
+	tool           serve.Tool
 	handle         func(ctx context.Context, given mcp.MultiRoundTripParams, header http.Header) (reply[R], error)
 }
 
@@ -35,9 +35,9 @@ func (x *exchange[R]) serve(ctx context.Context) (reply[R], error) {
 	if x.inTask {
 		x.received = mcp.MultiRoundTripParams{}
 	}
-	x.credentialed = adapter.PrincipalOf(x.header)
-	out, err := adapter.Serve(ctx, &x.Setup, x.received.RequestState, x)
-	if ours, ok := err.(*adapter.Error); ok { //nolint:errorlint // a handler's error passes through whole
+	x.credentialed = serve.PrincipalOf(x.header)
+	out, err := serve.Serve(ctx, &x.Setup, x.received.RequestState, x)
+	if ours, ok := err.(*serve.Error); ok { //nolint:errorlint // a handler's error passes through whole
 		return out, wireError(ours)
 	}
 	return out, err
@@ -76,18 +76,18 @@ func sentArguments(arguments map[string]any) any {
 }
 
 func (x *exchange[R]) Answers() map[string]json.RawMessage {
-	return adapter.RawAnswers(x.received.InputResponses)
+	return serve.RawAnswers(x.received.InputResponses)
 }
 
-func (x *exchange[R]) Tool(context.Context) (adapter.Tool, bool) {
-	return x.tool, x.method == adapter.CallTool
+func (x *exchange[R]) Tool(context.Context) (serve.Tool, bool) {
+	return x.tool, x.method == serve.CallTool
 }
 
 func (x *exchange[R]) Run(ctx context.Context, state string, answers map[string]json.RawMessage) (reply[R], error) {
 	given := mcp.MultiRoundTripParams{RequestState: state}
 	for key, raw := range answers {
 		var answer mcp.InputResponse
-		if answer.UnmarshalJSON(raw) != nil || answer.DecodeFor(mcp.MCPMethod(adapter.MethodOf(raw))) != nil {
+		if answer.UnmarshalJSON(raw) != nil || answer.DecodeFor(mcp.MCPMethod(serve.MethodOf(raw))) != nil {
 			continue
 		}
 		if given.InputResponses == nil {
@@ -110,7 +110,7 @@ func (p *protector) mayRunAgain(ctx context.Context) bool {
 	return p.Pages != nil || !server.IsModernRequest(ctx)
 }
 
-type errorProvider struct{ err *adapter.Error }
+type errorProvider struct{ err *serve.Error }
 
 func (p errorProvider) Error() string { return p.err.Message }
 
@@ -122,4 +122,4 @@ func (p errorProvider) JSONRPCError() mcp.JSONRPCError {
 	return mcp.JSONRPCError{JSONRPC: mcp.JSONRPC_VERSION, Error: details}
 }
 
-func wireError(err *adapter.Error) error { return server.NewHandlerError(errorProvider{err}) }
+func wireError(err *serve.Error) error { return server.NewHandlerError(errorProvider{err}) }

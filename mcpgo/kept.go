@@ -9,8 +9,8 @@ import (
 	"github.com/mark3labs/mcp-go/mcp"
 	"github.com/mark3labs/mcp-go/server"
 
-	"github.com/roundseal/roundseal/internal/adapter"
 	"github.com/roundseal/roundseal/internal/format/kept"
+	"github.com/roundseal/roundseal/internal/serve"
 )
 
 // results is what differs between the result types of tools, prompts and resources.
@@ -50,7 +50,7 @@ func (*exchange[R]) errorDetails(err error) mcp.JSONRPCErrorDetails {
 
 func (x *exchange[R]) Decode(result json.RawMessage) (reply[R], error) {
 	out, err := x.Read(result)
-	_, _, schemas := adapter.RawParts(result)
+	_, _, schemas := serve.RawParts(result)
 	for key, schema := range schemas {
 		if params := out.Questions[key].Elicitation; params != nil {
 			params.RequestedSchema = schema
@@ -61,7 +61,7 @@ func (x *exchange[R]) Decode(result json.RawMessage) (reply[R], error) {
 
 // exactMeta keeps the digits that decoding would round.
 func exactMeta(result json.RawMessage) *mcp.Meta {
-	if meta, _, _ := adapter.RawParts(result); len(meta) > 0 {
+	if meta, _, _ := serve.RawParts(result); len(meta) > 0 {
 		return &mcp.Meta{AdditionalFields: meta}
 	}
 	return nil

@@ -22,8 +22,8 @@ import (
 	"github.com/roundseal/roundseal"
 	"github.com/roundseal/roundseal/approve"
 	"github.com/roundseal/roundseal/gate"
-	"github.com/roundseal/roundseal/internal/adapter"
-	"github.com/roundseal/roundseal/internal/parking"
+	"github.com/roundseal/roundseal/internal/approval"
+	"github.com/roundseal/roundseal/internal/serve"
 )
 
 // Options configure [NewServer]. A nil *Options means the defaults.
@@ -61,7 +61,7 @@ type Options struct {
 // NewServer panics if guard is nil, or if Pages were made for another guard.
 func NewServer(guard *roundseal.Guard, opts *Options, name, version string, options ...server.ServerOption) *server.MCPServer {
 	opts = cmp.Or(opts, new(Options))
-	p := &protector{Setup: adapter.Setup{Guard: guard, Gate: opts.Gate, Pages: (*parking.Lot)(opts.Pages)}, principal: opts.Principal}
+	p := &protector{Setup: serve.Setup{Guard: guard, Gate: opts.Gate, Pages: (*approval.Lot)(opts.Pages)}, principal: opts.Principal}
 	p.Check("mcpgo: NewServer")
 
 	// The first middleware is outermost, and the last hooks win.

@@ -11,11 +11,11 @@ import (
 	"github.com/mark3labs/mcp-go/server"
 
 	"github.com/roundseal/roundseal"
-	"github.com/roundseal/roundseal/internal/adapter"
+	"github.com/roundseal/roundseal/internal/serve"
 )
 
 type protector struct {
-	adapter.Setup
+	serve.Setup
 	principal func(context.Context, http.Header) (*roundseal.Principal, error) // nil for the default
 	server    *server.MCPServer
 	hooks     *server.Hooks
@@ -32,7 +32,7 @@ func (p *protector) tool(next server.ToolHandlerFunc) server.ToolHandlerFunc {
 			own.Params.MultiRoundTripParams, own.Header = given, header
 			own.Params.RawArguments = bytes.Clone(req.Params.RawArguments)
 			if len(own.Params.RawArguments) == 0 || p.mayRunAgain(ctx) { // else nothing reads these again
-				own.Params.Arguments, own.Params.Meta = adapter.CloneJSON(req.Params.Arguments), cloneMeta(req.Params.Meta)
+				own.Params.Arguments, own.Params.Meta = serve.CloneJSON(req.Params.Arguments), cloneMeta(req.Params.Meta)
 			}
 			res, err := next(ctx, own)
 			return readToolResult(res), err
@@ -44,7 +44,7 @@ func (p *protector) tool(next server.ToolHandlerFunc) server.ToolHandlerFunc {
 
 func (p *protector) toolExchange(ctx context.Context, req *mcp.CallToolRequest) *exchange[*mcp.CallToolResult] {
 	x := &exchange[*mcp.CallToolResult]{
-		protector: p, results: toolResults{}, method: adapter.CallTool, target: req.Params.Name, header: req.Header,
+		protector: p, results: toolResults{}, method: serve.CallTool, target: req.Params.Name, header: req.Header,
 		arguments: req.GetRawArguments(), received: req.Params.MultiRoundTripParams, inTask: runsAsTask(ctx, req),
 	}
 	if p.Gate != nil { // now, because the SDK has just chosen the handler
@@ -56,7 +56,7 @@ func (p *protector) toolExchange(ctx context.Context, req *mcp.CallToolRequest) 
 func (p *protector) prompt(next server.PromptHandlerFunc) server.PromptHandlerFunc {
 	return func(ctx context.Context, req mcp.GetPromptRequest) (*mcp.GetPromptResult, error) {
 		x := exchange[*mcp.GetPromptResult]{
-			protector: p, results: promptResults{}, method: adapter.GetPrompt, target: req.Params.Name, header: req.Header,
+			protector: p, results: promptResults{}, method: serve.GetPrompt, target: req.Params.Name, header: req.Header,
 			arguments: req.Params.Arguments, received: req.Params.MultiRoundTripParams,
 			handle: func(ctx context.Context, given mcp.MultiRoundTripParams, header http.Header) (reply[*mcp.GetPromptResult], error) {
 				own := req
@@ -74,12 +74,12 @@ func (p *protector) prompt(next server.PromptHandlerFunc) server.PromptHandlerFu
 func (p *protector) resource(next server.ResourceHandlerFunc) server.ResourceHandlerFunc {
 	return func(ctx context.Context, req mcp.ReadResourceRequest) ([]mcp.ResourceContents, error) {
 		x := exchange[[]mcp.ResourceContents]{
-			protector: p, results: resourceResults{}, method: adapter.ReadResource, target: req.Params.URI, header: req.Header,
+			protector: p, results: resourceResults{}, method: serve.ReadResource, target: req.Params.URI, header: req.Header,
 			arguments: sentArguments(req.Params.Arguments), received: req.Params.MultiRoundTripParams,
 			handle: func(ctx context.Context, given mcp.MultiRoundTripParams, header http.Header) (reply[[]mcp.ResourceContents], error) {
 				own := req
 				own.Params.MultiRoundTripParams, own.Header = given, header
-				own.Params.Arguments = adapter.CloneObject(req.Params.Arguments)
+				own.Params.Arguments = serve.CloneObject(req.Params.Arguments)
 				contents, err := next(ctx, own)
 				return reply[[]mcp.ResourceContents]{Result: contents}, err
 			},
@@ -91,7 +91,7 @@ func (p *protector) resource(next server.ResourceHandlerFunc) server.ResourceHan
 		if p.server.GetHooks() != p.hooks {
 			err := errors.New("the server's hooks were replaced after mcpgo.NewServer: pass them to NewServer, or add to GetHooks()")
 			p.Guard.Logger().ErrorContext(ctx, "roundseal: a resource cannot pause or resume", "error", err)
-			return nil, wireError(adapter.Opaque(err))
+			return nil, wireError(serve.Opaque(err))
 		}
 		return []mcp.ResourceContents{&marker{reply: out}}, nil
 	}

@@ -7,14 +7,14 @@ import (
 	"github.com/mark3labs/mcp-go/mcp"
 	"github.com/mark3labs/mcp-go/server"
 
-	"github.com/roundseal/roundseal/internal/adapter"
+	"github.com/roundseal/roundseal/internal/serve"
 )
 
-func (x *exchange[R]) Client(ctx context.Context) adapter.Client {
+func (x *exchange[R]) Client(ctx context.Context) serve.Client {
 	if server.IsModernRequest(ctx) {
-		return adapter.Client{InTask: x.inTask, Declared: adapter.MultipleChoice | declared(server.RequestProtocolInfoFromContext(ctx).ClientCapabilities)}
+		return serve.Client{InTask: x.inTask, Declared: serve.MultipleChoice | declared(server.RequestProtocolInfoFromContext(ctx).ClientCapabilities)}
 	}
-	client := adapter.Client{InTask: x.inTask, Old: true, Unreachable: true}
+	client := serve.Client{InTask: x.inTask, Old: true, Unreachable: true}
 	// Over stateless HTTP the session is made for this one request. It has seen no
 	// handshake, and the answer to a question would never find it.
 	if session, ok := server.ClientSessionFromContext(ctx).(interface {
@@ -22,26 +22,26 @@ func (x *exchange[R]) Client(ctx context.Context) adapter.Client {
 		server.SessionWithElicitation
 		server.SessionWithProtocolVersion
 	}); ok && session.SessionID() != "" && session.ProtocolVersion() != "" {
-		client.Unreachable, client.Declared = false, adapter.OfVersion(session.ProtocolVersion())|declared(new(session.GetClientCapabilities()))
+		client.Unreachable, client.Declared = false, serve.OfVersion(session.ProtocolVersion())|declared(new(session.GetClientCapabilities()))
 	}
 	return client
 }
 
-func declared(c *mcp.ClientCapabilities) adapter.Capabilities {
+func declared(c *mcp.ClientCapabilities) serve.Capabilities {
 	if c == nil {
 		return 0
 	}
-	has := adapter.Roots.If(c.Roots != nil)
+	has := serve.Roots.If(c.Roots != nil)
 	if e := c.Elicitation; e != nil {
-		has |= adapter.ElicitationModes(e.Form != nil, e.URL != nil)
+		has |= serve.ElicitationModes(e.Form != nil, e.URL != nil)
 	}
 	if s := c.Sampling; s != nil {
-		has |= adapter.Sampling | adapter.SamplingTools.If(s.Tools != nil)
+		has |= serve.Sampling | serve.SamplingTools.If(s.Tools != nil)
 	}
 	return has
 }
 
-func (*exchange[R]) Question(e adapter.Elicitation) mcp.InputRequest {
+func (*exchange[R]) Question(e serve.Elicitation) mcp.InputRequest {
 	params := mcp.ElicitationParams{Mode: mcp.ElicitationModeURL, Message: e.Message, URL: e.URL}
 	if e.URL == "" {
 		params.Mode, params.RequestedSchema = mcp.ElicitationModeForm, e.Schema
@@ -49,14 +49,14 @@ func (*exchange[R]) Question(e adapter.Elicitation) mcp.InputRequest {
 	return mcp.NewElicitationInputRequest(params)
 }
 
-func (*exchange[R]) Inspect(q mcp.InputRequest) (needs adapter.Capabilities, none adapter.Elicitation) {
+func (*exchange[R]) Inspect(q mcp.InputRequest) (needs serve.Capabilities, none serve.Elicitation) {
 	switch e := q.Elicitation; {
 	case q.Method == mcp.MethodElicitationCreate && e != nil:
-		return adapter.InspectElicitation(e.Mode, e.Message, e.URL, e.RequestedSchema)
+		return serve.InspectElicitation(e.Mode, e.Message, e.URL, e.RequestedSchema)
 	case q.Method == mcp.MethodSamplingCreateMessage && q.Sampling != nil:
-		needs = adapter.Sampling | adapter.SamplingTools.If(len(q.Sampling.Tools) > 0 || q.Sampling.ToolChoice != nil)
+		needs = serve.Sampling | serve.SamplingTools.If(len(q.Sampling.Tools) > 0 || q.Sampling.ToolChoice != nil)
 	case q.Method == mcp.MethodListRoots:
-		needs = adapter.Roots
+		needs = serve.Roots
 	}
 	return needs, none
 }

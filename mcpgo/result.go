@@ -5,7 +5,7 @@ import (
 
 	"github.com/mark3labs/mcp-go/mcp"
 
-	"github.com/roundseal/roundseal/internal/adapter"
+	"github.com/roundseal/roundseal/internal/serve"
 )
 
 func readResult[R any](res R, common mcp.Result, pause mcp.MultiRoundTripResult) reply[R] {
@@ -23,7 +23,7 @@ func readToolResult(res *mcp.CallToolResult) (out reply[*mcp.CallToolResult]) {
 	if out = readResult(res, res.Result, res.MultiRoundTripResult); !res.IsError {
 		return out
 	}
-	out.Err = adapter.ErrUnread
+	out.Err = serve.ErrUnread
 	if len(res.Content) == 1 && res.StructuredContent == nil {
 		if text, ok := mcp.AsTextContent(res.Content[0]); ok {
 			out.Err = errors.New(text.Text)
@@ -86,6 +86,6 @@ func cloneMeta(meta *mcp.Meta) *mcp.Meta {
 		return nil
 	}
 	own := *meta
-	own.AdditionalFields = adapter.CloneObject(meta.AdditionalFields)
+	own.AdditionalFields = serve.CloneObject(meta.AdditionalFields)
 	return &own
 }

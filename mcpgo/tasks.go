@@ -11,7 +11,7 @@ import (
 	"github.com/mark3labs/mcp-go/mcp"
 	"github.com/mark3labs/mcp-go/server"
 
-	"github.com/roundseal/roundseal/internal/adapter"
+	"github.com/roundseal/roundseal/internal/serve"
 	"github.com/roundseal/roundseal/internal/weakmap"
 )
 
@@ -114,10 +114,10 @@ func findTool(ctx context.Context, s *server.MCPServer, name string) *mcp.Tool {
 	return nil
 }
 
-func describeTool(tool *mcp.Tool) adapter.Tool {
+func describeTool(tool *mcp.Tool) serve.Tool {
 	if tool == nil {
-		return adapter.Tool{}
+		return serve.Tool{}
 	}
 	hints := tool.Annotations
-	return adapter.Tool{Title: cmp.Or(tool.Title, hints.Title), ReadOnlyHint: hints.ReadOnlyHint, DestructiveHint: hints.DestructiveHint}
+	return serve.Tool{Title: cmp.Or(tool.Title, hints.Title), ReadOnlyHint: hints.ReadOnlyHint, DestructiveHint: hints.DestructiveHint}
 }

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/roundseal/roundseal/internal/visitor"
+	"github.com/roundseal/roundseal/internal/approval/web"
 )
 
 // HasClaim reports whether the person at the page has a claim of this name that
@@ -23,7 +23,7 @@ import (
 // It is false for a claim that the provider did not send, so use it to let people
 // in, and never to keep them out.
 func HasClaim(ctx context.Context, name, value string) bool {
-	v := visitor.From(ctx)
+	v := web.VisitorIn(ctx)
 	if v == nil {
 		return false
 	}

@@ -15,9 +15,9 @@ import (
 	"golang.org/x/oauth2"
 
 	"github.com/roundseal/roundseal"
+	"github.com/roundseal/roundseal/internal/approval/web"
 	"github.com/roundseal/roundseal/internal/flood"
 	"github.com/roundseal/roundseal/internal/text"
-	"github.com/roundseal/roundseal/internal/visitor"
 )
 
 // These addresses are below the pages' BaseURL. Users register the first with
@@ -37,13 +37,13 @@ type client struct {
 // A visit is one request to the pages.
 type visit struct {
 	*client
-	visitor *visitor.Visitor
+	visitor *web.Visitor
 	w       http.ResponseWriter
 	r       *http.Request
 }
 
 func (c *client) signIn(w http.ResponseWriter, r *http.Request) (*roundseal.Principal, error) {
-	v := &visit{client: c, visitor: visitor.From(r.Context()), w: w, r: r}
+	v := &visit{client: c, visitor: web.VisitorIn(r.Context()), w: w, r: r}
 	if v.visitor == nil {
 		return nil, errors.New("oidc: the request did not come through approval pages: give this function to approve.Options.SignIn")
 	}

@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/roundseal/roundseal/approve/oidc"
-	"github.com/roundseal/roundseal/internal/visitor"
+	"github.com/roundseal/roundseal/internal/approval/web"
 	"github.com/roundseal/roundseal/keys"
 )
 
@@ -138,7 +138,7 @@ func TestSwitchingAccounts(t *testing.T) {
 			w.provider.metadata = metadata
 			w.sees("GET", link, signedIn)
 			w.provider.claims, w.provider.userInfo = object{"sub": "subject-2"}, object{"sub": "subject-2"}
-			got := w.sees("GET", visitor.From(w.allowed).SwitchURL, "by subject-2")
+			got := w.sees("GET", web.VisitorIn(w.allowed).SwitchURL, "by subject-2")
 			if got.url != link || w.provider.lastRequest().Get("prompt") != prompt {
 				w.Errorf("the browser is at %s after the request %v", got.url, w.provider.lastRequest())
 			}

@@ -17,7 +17,7 @@ import (
 
 	"github.com/roundseal/roundseal"
 	"github.com/roundseal/roundseal/approve/oidc"
-	"github.com/roundseal/roundseal/internal/visitor"
+	"github.com/roundseal/roundseal/internal/approval/web"
 	"github.com/roundseal/roundseal/keys"
 	"github.com/roundseal/roundseal/replay"
 )
@@ -97,8 +97,8 @@ func (w *world) newReplica(options oidc.Options) http.Handler {
 	guard := must(roundseal.NewGuard(roundseal.Config{Keys: w.keys, Replay: w.store, Audience: "bank", Logger: slog.New(slog.NewTextHandler(&w.log, nil))}))
 	problem := func(rw http.ResponseWriter, status int, title, _ string) { http.Error(rw, title, status) }
 	return http.HandlerFunc(func(rw http.ResponseWriter, r *http.Request) {
-		v := &visitor.Visitor{Guard: guard, BaseURL: baseURL, Problem: problem}
-		r = r.WithContext(visitor.With(r.Context(), v))
+		v := &web.Visitor{Guard: guard, BaseURL: baseURL, Problem: problem}
+		r = r.WithContext(web.WithVisitor(r.Context(), v))
 		if person, err := signIn(rw, r); err != nil {
 			problem(rw, http.StatusInternalServerError, err.Error(), "")
 		} else if person != nil {

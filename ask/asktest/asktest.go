@@ -13,8 +13,8 @@ import (
 	"slices"
 
 	"github.com/roundseal/roundseal"
-	"github.com/roundseal/roundseal/internal/adapter"
 	"github.com/roundseal/roundseal/internal/format/journal"
+	"github.com/roundseal/roundseal/internal/serve"
 )
 
 // A Question is one that the handler asked.
@@ -65,8 +65,8 @@ func Run(ctx context.Context, handler func(context.Context) error, answers ...An
 	x := &exchange{handler: handler}
 	for round, token := 1, ""; ; round++ {
 		x.noted = nil
-		reply, err := adapter.Serve(ctx, &adapter.Setup{Guard: guard, PlaysPages: true}, token, x)
-		if failed, ok := errors.AsType[*adapter.Error](err); ok && failed.Told {
+		reply, err := serve.Serve(ctx, &serve.Setup{Guard: guard, PlaysPages: true}, token, x)
+		if failed, ok := errors.AsType[*serve.Error](err); ok && failed.Told {
 			return asked, ended{failed}
 		} else if ok {
 			return asked, fmt.Errorf("asktest: a server would fail this call: %w", failed.Cause)
@@ -97,7 +97,7 @@ func Run(ctx context.Context, handler func(context.Context) error, answers ...An
 }
 
 // ended is a call that ended with a text for the model.
-type ended struct{ told *adapter.Error }
+type ended struct{ told *serve.Error }
 
 func (e ended) Error() string { return e.told.Message }
 func (e ended) Unwrap() error { return e.told.Cause }

@@ -6,31 +6,31 @@ import (
 	"errors"
 
 	"github.com/roundseal/roundseal"
-	"github.com/roundseal/roundseal/internal/adapter"
 	"github.com/roundseal/roundseal/internal/format/journal"
 	"github.com/roundseal/roundseal/internal/format/kept"
+	"github.com/roundseal/roundseal/internal/serve"
 )
 
-type reply = adapter.Reply[struct{}, adapter.Elicitation]
+type reply = serve.Reply[struct{}, serve.Elicitation]
 
-// An exchange implements [adapter.Exchange] for a client that can answer anything.
+// An exchange implements [serve.Exchange] for a client that can answer anything.
 type exchange struct {
 	handler func(context.Context) error
 	answers map[string]journal.Answer
-	noted   []adapter.Elicitation // in the order asked
+	noted   []serve.Elicitation // in the order asked
 }
 
 func (*exchange) Call(context.Context) (roundseal.Call, error) {
-	return roundseal.Call{Method: adapter.CallTool, ProtocolVersion: adapter.FirstModernVersion, Target: "asktest"}, nil
+	return roundseal.Call{Method: serve.CallTool, ProtocolVersion: serve.FirstModernVersion, Target: "asktest"}, nil
 }
 
-func (*exchange) Client(context.Context) adapter.Client {
-	return adapter.Client{Declared: adapter.Form | adapter.URL | adapter.MultipleChoice}
+func (*exchange) Client(context.Context) serve.Client {
+	return serve.Client{Declared: serve.Form | serve.URL | serve.MultipleChoice}
 }
 
-func (x *exchange) Answers() map[string]json.RawMessage { return adapter.RawAnswers(x.answers) }
+func (x *exchange) Answers() map[string]json.RawMessage { return serve.RawAnswers(x.answers) }
 
-func (*exchange) Tool(context.Context) (adapter.Tool, bool) { return adapter.Tool{}, false }
+func (*exchange) Tool(context.Context) (serve.Tool, bool) { return serve.Tool{}, false }
 
 func (*exchange) Refusal(string) (struct{}, bool) { return struct{}{}, false }
 
@@ -38,7 +38,7 @@ func (x *exchange) Run(ctx context.Context, _ string, _ map[string]json.RawMessa
 	return reply{}, x.handler(ctx)
 }
 
-func (x *exchange) Question(q adapter.Elicitation) adapter.Elicitation {
+func (x *exchange) Question(q serve.Elicitation) serve.Elicitation {
 	x.noted = append(x.noted, q)
 	return q
 }
@@ -47,11 +47,11 @@ func (x *exchange) Question(q adapter.Elicitation) adapter.Elicitation {
 
 func (*exchange) Append(result struct{}, _ string) struct{} { return result }
 
-func (*exchange) Inspect(q adapter.Elicitation) (adapter.Capabilities, adapter.Elicitation) {
+func (*exchange) Inspect(q serve.Elicitation) (serve.Capabilities, serve.Elicitation) {
 	return 0, q
 }
 
-func (*exchange) Send(context.Context, adapter.Elicitation, string) (any, error) {
+func (*exchange) Send(context.Context, serve.Elicitation, string) (any, error) {
 	return nil, errors.ErrUnsupported
 }
 

@@ -15,11 +15,11 @@ import (
 	"github.com/roundseal/roundseal"
 	"github.com/roundseal/roundseal/approve"
 	"github.com/roundseal/roundseal/gate"
+	"github.com/roundseal/roundseal/internal/approval/web"
 	"github.com/roundseal/roundseal/internal/format/journal"
 	"github.com/roundseal/roundseal/internal/format/parked"
 	"github.com/roundseal/roundseal/internal/testkit/pagetest"
 	"github.com/roundseal/roundseal/internal/testkit/testserver"
-	"github.com/roundseal/roundseal/internal/visitor"
 )
 
 var shots = flag.String("shots", "", "save a picture of every state in this `folder`")
@@ -172,6 +172,6 @@ func TestEveryStateIsAccessibleAndFitsTheScreen(t *testing.T) {
 
 // describeAccount does what package approve/oidc does.
 func describeAccount(ctx context.Context, person *roundseal.Principal) {
-	v := visitor.From(ctx)
+	v := web.VisitorIn(ctx)
 	v.Name, v.SwitchURL = person.Subject+"@bank.example", v.BaseURL+"/switch"
 }

@@ -16,9 +16,9 @@ import (
 
 	"github.com/roundseal/roundseal"
 	"github.com/roundseal/roundseal/approve"
+	"github.com/roundseal/roundseal/internal/approval"
 	"github.com/roundseal/roundseal/internal/format/journal"
 	"github.com/roundseal/roundseal/internal/format/parked"
-	"github.com/roundseal/roundseal/internal/parking"
 	"github.com/roundseal/roundseal/keys"
 )
 
@@ -43,7 +43,7 @@ func SignIn(w http.ResponseWriter, r *http.Request) (*roundseal.Principal, error
 // A Site is pages with a guard and a store of their own.
 type Site struct {
 	Pages   *approve.Pages
-	Lot     *parking.Lot
+	Lot     *approval.Lot
 	Store   *Store
 	BaseURL string // empty for local pages
 
@@ -100,7 +100,7 @@ func Local(t testing.TB, options *approve.LocalOptions) *Site {
 
 func (s *Site) use(pages *approve.Pages, err error) {
 	s.check(err)
-	s.Pages, s.Lot = pages, (*parking.Lot)(pages)
+	s.Pages, s.Lot = pages, (*approval.Lot)(pages)
 	s.t.Cleanup(func() { s.check(pages.Close()) })
 }
 
@@ -146,11 +146,11 @@ func Form(schema string) Pause {
 
 // A Request is a parked pause.
 type Request struct {
-	*parking.Request
+	*approval.Request
 	URL string
 
 	site  *Site
-	place *parking.Place
+	place *approval.Place
 }
 
 // Park parks a pause, in the place of any earlier one of the same call. It is
@@ -176,7 +176,7 @@ func (s *Site) Park(pause Pause) *Request {
 	earlier, err := s.Lot.Find(ctx, call)
 	s.check(err)
 	r := &Request{site: s}
-	r.place, err = s.Lot.Park(ctx, call, round, token, pause.Questions, cmp.Or(earlier, new(parking.Place)).Link)
+	r.place, err = s.Lot.Park(ctx, call, round, token, pause.Questions, cmp.Or(earlier, new(approval.Place)).Link)
 	s.check(err)
 	r.Request, _, err = s.Lot.Open(ctx, r.place.Link)
 	s.check(err)

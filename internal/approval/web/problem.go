@@ -1,0 +1,58 @@
+package web
+
+import "net/http"
+
+// A problem is a page that shows nothing of any request.
+type problem struct {
+	status int
+	outcome
+	retry bool // it links back to the request
+}
+
+const undecided = "Nothing was decided. "
+
+var (
+	unknownLink = &problem{http.StatusNotFound, outcome{neutral, "This link is not known",
+		"It may be incomplete, or its request may have ended some time ago. Check that you have the whole link, or ask your assistant for a new one."}, false}
+	notYours = &problem{http.StatusForbidden, outcome{locked, "This request is not yours to answer",
+		"It is meant for another account. If you have more than one, sign in with the other, and open the link again."}, false}
+	needsAnother = &problem{http.StatusForbidden, outcome{locked, "This request is not yours to answer",
+		"You made it, but someone else has to approve it. Pass this link to a person who may. Once they have answered, ask your assistant to try again."}, false}
+	nobody = &problem{http.StatusForbidden, outcome{locked, "You are not signed in",
+		undecided + "Sign in to this service, and open the link again."}, true}
+
+	hasBearer = &problem{http.StatusForbidden, outcome{locked, "This page is for a person",
+		undecided + "The request came with a bearer token, as a program's does. Give the link to the user, to open in their own browser."}, false}
+	crossOrigin = &problem{http.StatusForbidden, outcome{locked, "That answer did not come from this page",
+		undecided + "Open the request and answer it there. If you did just that, your browser may be too old: use a current one."}, true}
+	wrongHost = &problem{http.StatusForbidden, outcome{locked, "This is not the page's address",
+		undecided + "Use the browser tab that was opened for you."}, false}
+	wrongMethod = &problem{http.StatusMethodNotAllowed, outcome{trouble, "This page cannot do that",
+		undecided + "Open the link in a browser."}, false}
+
+	tooLarge = &problem{http.StatusRequestEntityTooLarge, outcome{trouble, "Your answer is too long",
+		undecided + "An answer can be at most 256 KiB. Go back, shorten what you entered, and send it again."}, true}
+	malformed = &problem{http.StatusBadRequest, outcome{trouble, "Your answer could not be read",
+		undecided + "Open the request, and use one of its two buttons."}, true}
+
+	signInFailed = &problem{http.StatusInternalServerError, outcome{trouble, "Signing in did not work",
+		undecided + tryLater}, true}
+	allowFailed = &problem{http.StatusInternalServerError, outcome{trouble, "Your permission could not be checked",
+		undecided + tryLater}, true}
+	storeDown = &problem{http.StatusServiceUnavailable, outcome{trouble, "The request cannot be loaded right now",
+		"Nothing was changed. " + tryLater}, true}
+	cannotShow = &problem{http.StatusInternalServerError, outcome{trouble, "This request cannot be shown",
+		undecided + "Tell the people who run this service."}, false}
+	unsure = &problem{http.StatusServiceUnavailable, outcome{trouble, "Your answer may not have been saved",
+		"Open the request again in a moment. It will show your answer if that was saved, and otherwise ask you again."}, true}
+)
+
+const tryLater = "Try again in a moment. If it keeps happening, tell the people who run this service."
+
+func (x *exchange) refuse(p *problem) {
+	v := view{Outcome: &p.outcome, Account: x.account(), OfferSwitch: p == notYours || p == needsAnother}
+	if link := x.link(); p.retry && link != "" {
+		v.Next = &anchor{x.path(link), "Open the request again"}
+	}
+	x.render(x.w, p.status, v)
+}

@@ -1,0 +1,60 @@
+package web
+
+import (
+	"cmp"
+	"crypto/sha256"
+	_ "embed"
+	"encoding/base64"
+	"html/template"
+	"net/http"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+)
+
+var (
+	//go:embed page.html
+	markup string
+	//go:embed page.css
+	rawStyle string
+)
+
+// style has the line ends that a browser hashes, however the file was checked out.
+func style() string { return lineFeeds.Replace(rawStyle) }
+
+// These wait for first use, since every server links this package.
+var (
+	layout = sync.OnceValue(func() *template.Template {
+		css := template.CSS(style())
+		return template.Must(template.New("").Funcs(template.FuncMap{"style": func() template.CSS { return css }}).Parse(markup))
+	})
+
+	// contentPolicy has no form-action, since browsers apply that to redirects too,
+	// and an answer whose sign-in has lapsed is redirected to the identity provider.
+	contentPolicy = sync.OnceValue(func() string {
+		sum := sha256.Sum256([]byte(style()))
+		return "default-src 'none'; style-src 'sha256-" + base64.StdEncoding.EncodeToString(sum[:]) + "'; img-src data:; base-uri 'none'; frame-ancestors 'none'"
+	})
+)
+
+// setCommonHeaders sets those that suit a response of SignIn's as well.
+func setCommonHeaders(header http.Header) {
+	header.Set("Cache-Control", "no-store")
+	header.Set("Referrer-Policy", "no-referrer")
+	header.Set("X-Frame-Options", "DENY")
+	header.Set("X-Content-Type-Options", "nosniff")
+	header.Set("X-Robots-Tag", "noindex")
+}
+
+func (h *Handler) render(w http.ResponseWriter, status int, v view) {
+	v.Service = oneLine(cmp.Or(h.lot.Guard().Audience(), strings.TrimSuffix(filepath.Base(os.Args[0]), ".exe")))
+	header := w.Header()
+	setCommonHeaders(header) // again, in case SignIn changed one
+	header.Set("Content-Type", "text/html; charset=utf-8")
+	header.Set("Content-Security-Policy", contentPolicy())
+	header.Set("Cross-Origin-Opener-Policy", "same-origin")
+	w.WriteHeader(status)
+	// The buttons come last, so a page that is cut short cannot be answered.
+	_ = layout().Execute(w, v)
+}

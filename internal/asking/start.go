@@ -1,0 +1,189 @@
+package asking
+
+import (
+	"context"
+	"encoding/json"
+	"maps"
+	"slices"
+
+	"github.com/roundseal/roundseal/internal/format/journal"
+)
+
+// Input is what the run of a resumed call starts from.
+type Input struct {
+	Journal json.RawMessage
+	Answers map[string]json.RawMessage // only those that were asked for
+
+	RoundID  string
+	Claimed  bool // the token was single-use
+	FromPage bool // a page gave the answers, and has reported each no
+	HasPages bool // a question that the client cannot show can go to a page
+	Audits   bool // a Confirm is reported too
+
+	// PlaysPages lets the client answer an approval, in a test.
+	PlaysPages bool
+
+	Witness Witness
+}
+
+// A Stop is an answer that ends the call before the handler runs.
+type Stop struct {
+	Key    string
+	Action string // journal.Decline, journal.Cancel, or "" for neither yes nor no
+}
+
+// Err returns what the handler would have been told.
+func (s Stop) Err() error { return refusal(s.Action) }
+
+// The inputs of a first call, which all share.
+var firstInput, firstAuditedInput = Input{}, Input{Audits: true}
+
+// First begins the run of a first call.
+func First(audits bool) *Run {
+	if audits {
+		return &Run{input: &firstAuditedInput}
+	}
+	return &Run{input: &firstInput}
+}
+
+// Start begins the run of a resumed call, and reports each no that has just arrived. If there is a
+// stop, the handler must not run.
+func Start(ctx context.Context, input Input) (*Run, *Stop, error) {
+	r := &Run{input: &input, answers: input.Answers}
+	var doc journal.Document
+	if len(input.Journal) > 0 {
+		var err error
+		if doc, err = journal.Decode(input.Journal); err != nil {
+			return nil, nil, err
+		}
+	}
+	r.answered = doc.Discarded
+	for _, e := range doc.Entries {
+		if e.Decision != "" {
+			r.answered = append(r.answered, e.Key)
+		}
+	}
+	if input.HasPages && !input.FromPage {
+		r.divertEmptyAccepts(doc)
+	}
+	if !slices.ContainsFunc(doc.Entries, (*journal.Entry).Unanswered) {
+		for _, kept := range doc.Entries {
+			r.add(&entry{Entry: *kept})
+		}
+		return r, r.unknownAction(), nil
+	}
+
+	// The pause was ask's, so its answers are not the handler's to read.
+	answers := r.answers
+	r.answers = doc.Carried
+	var first *Stop
+	for _, kept := range doc.Entries {
+		e := &entry{Entry: *kept}
+		r.add(e)
+		if raw, ok := answers[e.Key]; ok && e.Unanswered() {
+			if stop := r.receive(ctx, e, journal.ParseAnswer(raw)); first == nil {
+				first = stop
+			}
+		}
+	}
+	return r, first, nil
+}
+
+// divertEmptyAccepts drops each accept that shows that the client cannot fill in
+// fields, so that its question is asked again, on a page.
+func (r *Run) divertEmptyAccepts(doc journal.Document) {
+	for _, key := range doc.Forms {
+		if journal.ParseAnswer(r.answers[key]).Empty() {
+			r.toPage = append(r.toPage, key)
+			r.answers = maps.Clone(r.answers)
+			delete(r.answers, key)
+		}
+	}
+}
+
+// unknownAction looks through the answers to a hand-written pause, whose handler
+// might take anything but "decline" for a yes.
+func (r *Run) unknownAction() *Stop {
+	for key, raw := range r.answers {
+		if answer := journal.ParseAnswer(raw); answer.Action != "" && !answer.Known() {
+			return &Stop{Key: key}
+		}
+	}
+	return nil
+}
+
+// receive takes in the answer to an open question. A refusal is recorded at once,
+// so that it stands even if the handler never comes to that question again.
+func (r *Run) receive(ctx context.Context, e *entry, answer journal.Answer) (stop *Stop) {
+	action, ends := judge(e.Kind, answer)
+	switch {
+	case action == journal.Decline || action == journal.Cancel:
+		e.Action = action
+	case ends:
+		e.Action = journal.Cancel
+	case answer.Action == journal.Accept:
+		e.arrived = &answer
+	}
+	if ends {
+		stop = &Stop{Key: e.Key, Action: action}
+	}
+	if e.Kind != "" && e.Refused() {
+		if !r.input.FromPage {
+			_ = r.report(ctx, e.Entry, e.Message) // a no stands either way
+		}
+		e.Decision = journal.DecisionID(r.input.RoundID, e.Key)
+	}
+	return stop
+}
+
+// judge returns what an answer says, or "" if that is unclear, and whether it ends the call.
+func judge(kind journal.Kind, answer journal.Answer) (action string, ends bool) {
+	if kind != "" {
+		action = answer.AsConfirmation()
+	} else if answer.Known() {
+		action = answer.Action
+	}
+	return action, kind.Required() && action != journal.Accept || answer.Action != "" && !answer.Known()
+}
+
+// EndsOn reports whether this answer to a question of the run's pause will end
+// the call or send the question to a page, so that the rest need not be asked.
+func (r *Run) EndsOn(key string, raw json.RawMessage) bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	var kind journal.Kind
+	if e := r.byKey[key]; e != nil && e.noted {
+		kind = e.Kind
+	}
+	_, ends := judge(kind, journal.ParseAnswer(raw))
+	return ends
+}
+
+// ReportNoes reports the refusals among the answers to this run's pause, for a
+// pause that will never resume. TokenID is that pause's.
+func (r *Run) ReportNoes(ctx context.Context, witness Witness, tokenID string, answers map[string]json.RawMessage) {
+	for _, e := range r.entries {
+		refused := e.Entry
+		if refused.Action = journal.ParseAnswer(answers[e.Key]).AsConfirmation(); e.noted && e.Kind != "" && refused.Refused() {
+			refused.Decision = journal.DecisionID(tokenID, e.Key)
+			_ = witness.Decided(ctx, refused, e.Message) // a no stands either way
+		}
+	}
+}
+
+// HadAnswered reports whether the call has ever decided the confirmation with this key.
+func (r *Run) HadAnswered(key string) bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return slices.Contains(r.answered, key) || journal.ParseAnswer(r.input.Answers[key]).AsConfirmation() == journal.Accept
+}
+
+// HandlerAnswers returns the answers to the handler's own input requests.
+func (r *Run) HandlerAnswers() map[string]json.RawMessage { return r.answers }
+
+// NeedsPage reports whether the question with this key must be asked on a page:
+// the client could not show it, or a page has just given an answer that did not count.
+func (r *Run) NeedsPage(key string) bool {
+	_, answered := r.input.Answers[key]
+	return answered && r.input.FromPage || slices.Contains(r.toPage, key)
+}

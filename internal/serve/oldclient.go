@@ -1,0 +1,90 @@
+package serve
+
+import (
+	"context"
+	"crypto/rand"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/roundseal/roundseal"
+	"github.com/roundseal/roundseal/internal/asking"
+	"github.com/roundseal/roundseal/internal/format/journal"
+)
+
+// sending is a pause that an old client must be asked.
+type sending struct {
+	order     []string // its keys, as the handler asked them
+	expiresAt time.Time
+}
+
+// askOldClient sends one question after another, since a person answers them. It
+// waits no longer than the token lives, and admit then rejects that.
+func (s *server[R, Q]) askOldClient(ctx context.Context, pause Reply[R, Q]) (ticket, error) {
+	next := ticket{token: pause.State, answers: map[string]json.RawMessage{}, own: true}
+	waiting, cancel := context.WithDeadline(ctx, s.forClient.expiresAt)
+	defer cancel()
+	for _, key := range s.forClient.order {
+		answer, err := s.exchange.Send(waiting, pause.Questions[key], rand.Text())
+		if err != nil {
+			tokenID, _ := s.in.round.Next()
+			s.in.current.ReportNoes(ctx, s.witness(ctx), tokenID, next.answers)
+		}
+		switch {
+		case err == nil:
+			next.answers[key], _ = json.Marshal(answer) // one that fails is no answer
+		case ctx.Err() == nil && waiting.Err() != nil:
+			return next, nil
+		default:
+			if ctx.Err() == nil { // without err, since a complaint about an answer may quote it
+				s.Guard.Fail(ctx, s.call(ctx), roundseal.CauseCannotAsk, fmt.Errorf("roundseal: the client gave an error instead of an answer to %.100q", key))
+			}
+			return next, &Error{Code: codeInternal, Message: fmt.Sprintf("asking the client for %q: %v", key, err)}
+		}
+		if s.in.current.EndsOn(key, next.answers[key]) {
+			break // the rest would be asked for nothing, and the no must not wait for them
+		}
+	}
+	return next, nil
+}
+
+// Relay applies the policy to the question of a hand-written pause that the SDK
+// sends to an old client by itself. Send does the sending.
+func Relay[R, Q, A any](ctx context.Context, setup *Setup, x Exchange[R, Q], q Q, send func(ctx context.Context, elicitationID string) (A, error)) (none A, _ error) {
+	needs, elicitation := x.Inspect(q)
+	if err := Unaskable(ctx, setup, x, x.Client(ctx).needs(needs, elicitation)); err != nil {
+		return none, err
+	}
+	call, _ := x.Call(ctx)
+	if setup.onlyPages() && needs.method() == Elicit {
+		return none, setup.fitsNoPage(ctx, call)
+	}
+	setup.warnOfEmptyForm(ctx, call, needs, elicitation)
+	round, _ := setup.Guard.Begin(ctx, call) // a call with no token is never refused
+	waiting, cancel := context.WithTimeout(ctx, round.Policy().TTL)
+	defer cancel()
+	answer, err := send(waiting, rand.Text())
+	switch {
+	case err != nil && ctx.Err() == nil && errors.Is(waiting.Err(), context.DeadlineExceeded):
+		setup.Guard.Fail(ctx, call, roundseal.CauseCannotAsk, errors.New("roundseal: the client did not answer within Policy.TTL"))
+		return none, &Error{Code: codeInternal, Message: "The question expired before it was answered."}
+	case err != nil || needs.method() != Elicit:
+		return answer, err
+	}
+	if raw, _ := json.Marshal(answer); !journal.ParseAnswer(raw).Known() {
+		return none, setup.stopped(ctx, call, asking.Stop{Key: "elicitation"}, false)
+	}
+	return answer, nil
+}
+
+// Unaskable returns, logs and counts why the client cannot be sent input requests
+// with these needs. It returns nil if it can.
+func Unaskable[R, Q any](ctx context.Context, setup *Setup, x Exchange[R, Q], needs Capabilities) error {
+	refusal := x.Client(ctx).refuse(needs)
+	if refusal == nil {
+		return nil
+	}
+	call, _ := x.Call(ctx)
+	return setup.cannotAsk(ctx, call, refusal)
+}

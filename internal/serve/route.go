@@ -1,0 +1,67 @@
+package serve
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"unicode/utf8"
+
+	"github.com/roundseal/roundseal"
+	"github.com/roundseal/roundseal/internal/format/journal"
+)
+
+// maxShownMessage is the longest Require that a client is trusted to show whole.
+const maxShownMessage = 16_000
+
+// route says whether a pause goes to a page, or why it can go nowhere.
+func (s *server[R, Q]) route(ctx context.Context, client Client, d draft[R, Q]) (toPage bool, _ error) {
+	var needs Capabilities
+	var onlyPage, tooLong, clientFailed bool
+	for _, q := range d.questions {
+		needs |= client.needs(q.needs, q.Elicitation)
+		onlyPage = onlyPage || q.kind == journal.Approve
+		tooLong = tooLong || q.kind.Required() && utf8.RuneCountInString(q.Message) > maxShownMessage
+		clientFailed = clientFailed || s.in.current.NeedsPage(q.Key)
+	}
+	refusal := client.refuse(needs)
+	wanted := onlyPage || tooLong || clientFailed || refusal != nil || s.onlyPages()
+	switch {
+	case s.PlaysPages:
+		return false, nil
+	case wanted && s.Pages != nil && fitsAPage(d.questions):
+		return true, s.checkCanPark(ctx, refusal)
+	case s.onlyPages() && needs&(Form|URL) != 0:
+		return false, s.fitsNoPage(ctx, s.call(ctx))
+	case onlyPage:
+		err := errors.New("roundseal: approve.Require needs approval pages: set the adapter's Options.Pages")
+		s.Guard.Fail(ctx, s.call(ctx), roundseal.CauseMisuse, err)
+		return false, Opaque(err)
+	case tooLong:
+		s.Guard.Fail(ctx, s.call(ctx), roundseal.CauseTooLarge,
+			fmt.Errorf("roundseal: the message of a Require is over %d characters, which only an approval page shows: set the adapter's Options.Pages", maxShownMessage))
+		return false, tell(textTooLong, nil)
+	case refusal != nil:
+		return false, s.cannotAsk(ctx, s.call(ctx), refusal)
+	}
+	return false, nil
+}
+
+func (s *Setup) onlyPages() bool { return s.Pages != nil && s.Pages.Terms().Always }
+
+// fitsNoPage ends a call under Always whose question would have to go to the
+// client, since a dishonest client could choose to be asked that way.
+func (s *Setup) fitsNoPage(ctx context.Context, call roundseal.Call) *Error {
+	s.Guard.Fail(ctx, call, roundseal.CauseCannotAsk, errors.New("roundseal: Always is set, but a hand-written elicitation cannot go to a page, "+
+		"because it is not a flat form, comes with sampling or roots, or is for an old client on go-sdk: ask with package ask"))
+	return tell(textOnlyPages, nil)
+}
+
+// cannotAsk logs and counts a refusal of a client.
+func (s *Setup) cannotAsk(ctx context.Context, call roundseal.Call, refusal *Error) *Error {
+	mend := "with approval pages (Options.Pages), any client can be asked"
+	if s.Pages != nil {
+		mend = "no page can stand in for sampling, roots, a nested schema or, on go-sdk, an old client's hand-written pause"
+	}
+	s.Guard.Fail(ctx, call, roundseal.CauseCannotAsk, fmt.Errorf("roundseal: the client cannot be asked, and was told: %s %s (%s)", refusal.Message, refusal.Data, mend))
+	return refusal
+}

@@ -1,0 +1,118 @@
+package serve
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"slices"
+	"strings"
+
+	"github.com/roundseal/roundseal"
+	"github.com/roundseal/roundseal/internal/asking"
+	"github.com/roundseal/roundseal/internal/text"
+)
+
+// settle finishes the call, or seals its pause and delivers the questions.
+func (s *server[R, Q]) settle(ctx context.Context, reply Reply[R, Q], handlerErr error) (none Reply[R, Q], _ error) {
+	pending, fault := s.in.current.Finish()
+	said := handlerErr // the handler's error, in whichever form
+	if said == nil && !reply.Paused {
+		said = reply.Err
+	}
+	switch {
+	case errors.Is(fault, asking.ErrUnrecorded):
+		return none, Opaque(fault) // the guard has logged why
+	case fault != nil:
+		return none, s.bug(ctx, fault)
+	case len(pending) > 0 && said == nil:
+		return none, s.bug(ctx, fmt.Errorf("the handler went on although question %.100q has no answer yet: return the error from ask at once", pending[0].Key))
+	case len(pending) > 0:
+		if lost := realError(said); lost != nil {
+			s.log(ctx, slog.LevelWarn, s.call(ctx), "roundseal: the handler returned another error than ask.ErrPaused while a question was pending; the call pauses, and the client does not see this error",
+				slog.String("key", text.Printable(pending[0].Key)), slog.String("error", text.Printable(lost.Error())))
+		}
+		return s.pause(ctx, s.pauseFor(pending))
+	case said != nil:
+		return s.failed(ctx, reply, handlerErr, said)
+	case reply.Paused:
+		return s.pause(ctx, s.pauseByHand(reply))
+	}
+	for _, key := range s.in.current.Unread() {
+		s.log(ctx, slog.LevelWarn, s.call(ctx), "roundseal: the handler succeeded without reading the user's refusal or form, because it did not ask again in this run: keep the condition for asking in ask.Memo, or use ask.Require",
+			slog.String("key", text.Printable(key)))
+	}
+	reply.Private = s.in.token != ""
+	return reply, nil
+}
+
+// failed passes on the handler's error or isError result; said is either.
+func (s *server[R, Q]) failed(ctx context.Context, reply Reply[R, Q], handlerErr, said error) (none Reply[R, Q], _ error) {
+	if _, ours := handlerErr.(*Error); ours { //nolint:errorlint // a handler's error passes through whole
+		return none, handlerErr
+	}
+	s.noteStrayPause(ctx, nil, said)
+	if handlerErr != nil {
+		return none, s.withCaveat(handlerErr)
+	}
+	// The text is compared because a result may keep only the text of an error.
+	if text := said.Error(); s.mayBeUnseen() && (strings.HasSuffix(text, asking.ErrDeclined.Error()) || strings.HasSuffix(text, asking.ErrCanceled.Error())) {
+		reply.Result = s.exchange.Append(reply.Result, textCaveat)
+	}
+	return reply, nil
+}
+
+// mayBeUnseen reports whether the run read a refusal that the client could have
+// given without asking the user.
+func (s *server[R, Q]) mayBeUnseen() bool {
+	return s.in.page == nil && !s.PlaysPages && s.in.current.ReadRefusal()
+}
+
+func (s *server[R, Q]) withCaveat(err error) error {
+	if (errors.Is(err, asking.ErrDeclined) || errors.Is(err, asking.ErrCanceled)) && s.mayBeUnseen() {
+		return fmt.Errorf("%w%s", err, textCaveat)
+	}
+	return err
+}
+
+func mentionsPause(err error) bool { return strings.Contains(err.Error(), asking.ErrPaused.Error()) }
+
+// realError returns the part of err that is not ask.ErrPaused, or nil.
+func realError(err error) error {
+	if !mentionsPause(err) && !errors.Is(err, asking.ErrPaused) {
+		return err
+	}
+	var parts []error
+	switch err := err.(type) { //nolint:errorlint // this walks the tree itself
+	case interface{ Unwrap() []error }:
+		parts = err.Unwrap()
+	case interface{ Unwrap() error }:
+		parts = []error{err.Unwrap()}
+	default: // a result keeps only the text of joined errors, one a line
+		lines := slices.DeleteFunc(strings.Split(err.Error(), "\n"), func(line string) bool { return strings.Contains(line, asking.ErrPaused.Error()) })
+		if len(lines) > 0 {
+			return errors.New(strings.Join(lines, "\n"))
+		}
+	}
+	var others []error
+	for _, part := range parts {
+		if part != nil {
+			others = append(others, realError(part))
+		}
+	}
+	return errors.Join(others...)
+}
+
+func (s *server[R, Q]) noteStrayPause(ctx context.Context, pending []asking.Question, err error) {
+	if len(pending) == 0 && mentionsPause(err) {
+		s.log(ctx, slog.LevelError, s.call(ctx), "roundseal: ask.ErrPaused was returned with no question pending, so the call cannot pause: return it only from a question of this run, asked with the handler's own context")
+	}
+}
+
+// stopped ends a call whose answer was a no to a Require, or made no sense.
+func (s *Setup) stopped(ctx context.Context, call roundseal.Call, stop asking.Stop, onPage bool) *Error {
+	if stop.Action == "" {
+		s.Guard.Fail(ctx, call, roundseal.CauseCannotAsk, fmt.Errorf("roundseal: the client's answer to %.100q was neither a yes nor a no, so the call was ended", stop.Key))
+	}
+	return tell(textStopped(stop, onPage), stop.Err())
+}
