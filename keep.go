@@ -8,6 +8,7 @@ import (
 
 	"github.com/roundseal/roundseal/internal/format/arghash"
 	"github.com/roundseal/roundseal/internal/format/kept"
+	"github.com/roundseal/roundseal/internal/format/record"
 	"github.com/roundseal/roundseal/internal/storehint"
 )
 
@@ -43,7 +44,7 @@ func (g *Guard) Resume(ctx context.Context, call Call, answers map[string]json.R
 		if r.policy.KeepResult == 0 {
 			return r.spend(ctx, event)
 		}
-		records, err := g.Records(kept.Purpose)
+		records, err := g.Records(record.Reply)
 		if err != nil {
 			return failure{CauseMisuse, err}
 		}
@@ -115,14 +116,14 @@ func (r *Round) replace(ctx context.Context, round kept.Round) error {
 }
 
 func (r *Round) store(ctx context.Context, old Record, round kept.Round) (Record, bool, error) {
-	ctx = hinted(context.WithoutCancel(ctx), r.call.Principal, storehint.Expendable)
+	ctx = storehint.For(context.WithoutCancel(ctx), r.call.Principal, storehint.Expendable)
 	round.Answers = r.keeping.answers
 	life := max(r.policy.KeepResult, claimLife(r.opened.ExpiresAt))
-	record, stored, err := r.keeping.records.Swap(ctx, r.opened.ID, old, round.Encode(), life)
+	written, stored, err := r.keeping.records.Swap(ctx, r.opened.ID, old, round.Encode(), life)
 	if err != nil {
 		r.notKept(ctx, err)
 	}
-	return record, stored, err
+	return written, stored, err
 }
 
 func (r *Round) notKept(ctx context.Context, err error) {

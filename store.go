@@ -27,15 +27,6 @@ func (g *Guard) storeContext(ctx context.Context) (context.Context, context.Canc
 	return context.WithTimeout(ctx, storeTimeout)
 }
 
-// hinted tells the memory store whose writes these are.
-func hinted(ctx context.Context, caller *Principal, rank storehint.Rank) context.Context {
-	hint := storehint.Hint{Rank: rank}
-	if caller != nil {
-		hint.Caller = storehint.Caller(caller.Issuer, caller.Subject)
-	}
-	return storehint.With(ctx, hint)
-}
-
 // errHungUp is no failure of the server's, whatever the store made of it.
 var errHungUp = fmt.Errorf("roundseal: the client hung up: %w", context.Canceled)
 
@@ -58,7 +49,7 @@ func (g *Guard) claim(ctx context.Context, caller *Principal, state State, event
 	if g.config.Replay == nil {
 		return failure{CauseMisuse, errors.New("roundseal: the token was sealed as single-use, but this guard has no store: keep Config.Replay until such tokens have expired")}
 	}
-	ctx, cancel := g.storeContext(hinted(ctx, caller, storehint.Vital))
+	ctx, cancel := g.storeContext(storehint.For(ctx, caller, storehint.Vital))
 	defer cancel()
 	start := time.Now()
 	first, err := g.config.Replay.Claim(ctx, state.ID, claimLife(state.ExpiresAt))

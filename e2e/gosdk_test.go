@@ -200,6 +200,7 @@ func TestGoSDKHandlersMayEditAllOfTheirRequest(t *testing.T) {
 		server := mcp.NewServer(&mcp.Implementation{Name: "test", Version: "1"}, nil)
 		gosdk.Protect(server, r.guard(roundseal.Config{}), opts)
 		mcp.AddTool(server, &mcp.Tool{Name: "op"}, func(ctx context.Context, req *mcp.CallToolRequest, _ any) (*mcp.CallToolResult, any, error) {
+			clear(req.Params.Meta[mcp.MetaKeyClientCapabilities].(map[string]any))
 			clear(req.Params.Meta)
 			copy(req.Params.Arguments, `{"amount":9}`)
 			req.Extra.TokenInfo.UserID = "bob"

@@ -11,7 +11,8 @@ import (
 	"github.com/roundseal/roundseal/internal/serve"
 )
 
-// A caller is who sent a request by default, read before a handler can edit that.
+// A caller is who sent a request by default, read before a handler can edit the
+// token info in its context.
 type caller struct {
 	principal roundseal.Principal
 	known     bool   // false for the anonymous one

@@ -21,11 +21,10 @@ type exchange struct {
 	next   mcp.MethodHandler
 	caller caller // unless Options.Principal is set
 
-	request               mcp.Request
-	version, capabilities any // from its _meta, which the handler may be sharing
-	method, target        string
-	token                 string
-	answers               mcp.InputResponseMap
+	request        mcp.Request
+	method, target string
+	token          string
+	answers        mcp.InputResponseMap
 
 	bridged atomic.Bool // the client was asked something while the handler ran
 }
@@ -46,33 +45,21 @@ func newExchange(method string, req mcp.Request) *exchange {
 	return nil
 }
 
-// asSent returns a request that says of the client what the original did when it came.
-func (x *exchange) asSent() *mcp.CallToolRequest {
-	meta := mcp.Meta{}
-	for key, value := range map[string]any{mcp.MetaKeyProtocolVersion: x.version, mcp.MetaKeyClientCapabilities: x.capabilities} {
-		if value != nil {
-			meta[key] = value
-		}
-	}
-	return &mcp.CallToolRequest{Session: x.session(), Params: &mcp.CallToolParamsRaw{Meta: meta}}
+// described returns a request that says what this one does of its client, since
+// the SDK has no one type for the three.
+func (x *exchange) described() *mcp.CallToolRequest {
+	return &mcp.CallToolRequest{Session: x.session(), Params: &mcp.CallToolParamsRaw{Meta: x.request.GetParams().GetMeta()}}
 }
 
 // isOld goes by the request's own version alone: an old session may have asked for
 // a new one and been given less.
 func (x *exchange) isOld() bool {
-	version, _ := x.version.(string)
+	version, _ := x.request.GetParams().GetMeta()[mcp.MetaKeyProtocolVersion].(string)
 	return version < serve.FirstModernVersion
 }
 
-func (x *exchange) protocolVersion() string {
-	if version, ok := x.version.(string); ok {
-		return version
-	}
-	return x.asSent().ProtocolVersion()
-}
-
 func (x *exchange) Call(ctx context.Context) (call roundseal.Call, err error) {
-	call = roundseal.Call{Method: x.method, ProtocolVersion: x.protocolVersion(), Target: x.target}
+	call = roundseal.Call{Method: x.method, ProtocolVersion: x.described().ProtocolVersion(), Target: x.target}
 	switch r := x.request.(type) {
 	case *mcp.CallToolRequest:
 		call.Arguments = r.Params.Arguments
@@ -91,22 +78,19 @@ func (x *exchange) Run(ctx context.Context, state string, answers map[string]jso
 	var req mcp.Request
 	switch r := x.request.(type) {
 	case *mcp.CallToolRequest:
-		own := copyRequest(r, x.handlerExtra())
+		own := copyRequest(r)
 		own.Params.RequestState, own.Params.InputResponses = state, decodeAnswers(answers)
 		own.Params.Arguments = bytes.Clone(r.Params.Arguments)
 		req = own
 	case *mcp.GetPromptRequest:
-		own := copyRequest(r, x.handlerExtra())
+		own := copyRequest(r)
 		own.Params.RequestState, own.Params.InputResponses = state, decodeAnswers(answers)
 		own.Params.Arguments = maps.Clone(r.Params.Arguments)
 		req = own
 	case *mcp.ReadResourceRequest:
-		own := copyRequest(r, x.handlerExtra())
+		own := copyRequest(r)
 		own.Params.RequestState, own.Params.InputResponses = state, decodeAnswers(answers)
 		req = own
-	}
-	if x.principal != nil || x.Pages != nil || x.isOld() { // then something may read the original
-		req.GetParams().SetMeta(serve.CloneObject(req.GetParams().GetMeta()))
 	}
 	res, err := x.next(context.WithValue(ctx, exchangeKey{}, x), x.method, req)
 	if err != nil {
@@ -118,21 +102,19 @@ func (x *exchange) Run(ctx context.Context, state string, answers map[string]jso
 func copyRequest[T any, P interface {
 	*T
 	mcp.Params
-}](r *mcp.ServerRequest[P], extra *mcp.RequestExtra) *mcp.ServerRequest[P] {
+}](r *mcp.ServerRequest[P]) *mcp.ServerRequest[P] {
 	own := &struct { // one allocation, since every call pays for it
 		request mcp.ServerRequest[P]
 		params  T
 	}{request: *r, params: *r.Params}
-	own.request.Params, own.request.Extra = &own.params, extra
+	own.request.Params, own.request.Extra = &own.params, copyExtra(r.Extra)
+	own.request.Params.SetMeta(serve.CloneObject(r.Params.GetMeta()))
 	return &own.request
 }
 
-// handlerExtra returns the request's extra, as a copy if Options.Principal may
-// read the original later.
-func (x *exchange) handlerExtra() *mcp.RequestExtra {
-	extra := x.request.GetExtra()
-	if extra == nil || x.principal == nil {
-		return extra
+func copyExtra(extra *mcp.RequestExtra) *mcp.RequestExtra {
+	if extra == nil {
+		return nil
 	}
 	own := *extra
 	own.Header = extra.Header.Clone()

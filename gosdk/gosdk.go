@@ -105,8 +105,7 @@ func (p *protector) middleware(next mcp.MethodHandler) mcp.MethodHandler {
 		if x == nil || p.replaced.Load() {
 			return next(ctx, method, req)
 		}
-		meta := req.GetParams().GetMeta()
-		x.protector, x.next, x.version, x.capabilities = p, next, meta[mcp.MetaKeyProtocolVersion], meta[mcp.MetaKeyClientCapabilities]
+		x.protector, x.next = p, next
 		if p.principal == nil {
 			x.caller = verifiedCaller(ctx, req)
 		}

@@ -14,8 +14,8 @@ func (x *exchange) Client(context.Context) serve.Client {
 	session := x.session()
 	client.Unreachable = session == nil || x.request.GetExtra() != nil && session.ID() == ""
 
-	client.Declared = serve.OfVersion(x.protocolVersion())
-	if declared := x.asSent().ClientCapabilities(); declared != nil {
+	client.Declared = serve.OfVersion(x.described().ProtocolVersion())
+	if declared := x.described().ClientCapabilities(); declared != nil {
 		client.Declared |= serve.Roots.If(declared.RootsV2 != nil)
 		if e := declared.Elicitation; e != nil {
 			client.Declared |= serve.ElicitationModes(e.Form != nil, e.URL != nil)

@@ -18,8 +18,8 @@ func (x *exchange) Tool(ctx context.Context) (serve.Tool, bool) {
 		return serve.Tool{}, false
 	}
 	for cursors := []string{""}; ; {
-		params := &mcp.ListToolsParams{Meta: call.Params.Meta, Cursor: cursors[len(cursors)-1]}
-		res, err := x.next(ctx, "tools/list", &mcp.ListToolsRequest{Session: call.Session, Params: params, Extra: x.handlerExtra()})
+		params := &mcp.ListToolsParams{Meta: serve.CloneObject(call.Params.Meta), Cursor: cursors[len(cursors)-1]}
+		res, err := x.next(ctx, "tools/list", &mcp.ListToolsRequest{Session: call.Session, Params: params, Extra: copyExtra(call.Extra)})
 		page, _ := res.(*mcp.ListToolsResult)
 		if err != nil || page == nil {
 			return serve.Tool{}, true

@@ -22,8 +22,7 @@ type exchange[R any] struct {
 	results[R]
 	method, target string
 	header         http.Header
-	credentialed   *roundseal.Principal // the default caller, read before a handler can edit the header
-	arguments      any                  // a json.RawMessage is taken as it is
+	arguments      any // a json.RawMessage is taken as it is
 	received       mcp.MultiRoundTripParams
 	inTask         bool
 	tool           serve.Tool
@@ -35,7 +34,6 @@ func (x *exchange[R]) serve(ctx context.Context) (reply[R], error) {
 	if x.inTask {
 		x.received = mcp.MultiRoundTripParams{}
 	}
-	x.credentialed = serve.PrincipalOf(x.header)
 	out, err := serve.Serve(ctx, &x.Setup, x.received.RequestState, x)
 	if ours, ok := err.(*serve.Error); ok { //nolint:errorlint // a handler's error passes through whole
 		return out, wireError(ours)
@@ -50,7 +48,7 @@ func (x *exchange[R]) Call(ctx context.Context) (call roundseal.Call, err error)
 	} else if call.Arguments, err = json.Marshal(x.arguments); err != nil {
 		return call, err
 	}
-	if call.Principal = x.credentialed; x.principal != nil {
+	if call.Principal = serve.PrincipalOf(x.header); x.principal != nil {
 		call.Principal, err = x.principal(ctx, x.header)
 	}
 	return call, err
@@ -95,19 +93,10 @@ func (x *exchange[R]) Run(ctx context.Context, state string, answers map[string]
 		}
 		given.InputResponses[key] = answer
 	}
-	header := x.header
-	if x.principal != nil || x.mayRunAgain(ctx) {
-		header = header.Clone()
-	}
-	out, err := x.handle(ctx, given, header)
+	out, err := x.handle(ctx, given, x.header.Clone())
 	// This is all that server.WithRecovery leaves of a panic.
 	out.Panicked = err != nil && strings.HasPrefix(err.Error(), "panic recovered in ")
 	return out, err
-}
-
-// mayRunAgain reports whether the handler can run twice for one request.
-func (p *protector) mayRunAgain(ctx context.Context) bool {
-	return p.Pages != nil || !server.IsModernRequest(ctx)
 }
 
 type errorProvider struct{ err *serve.Error }

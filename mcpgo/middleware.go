@@ -31,9 +31,7 @@ func (p *protector) tool(next server.ToolHandlerFunc) server.ToolHandlerFunc {
 			own := req
 			own.Params.MultiRoundTripParams, own.Header = given, header
 			own.Params.RawArguments = bytes.Clone(req.Params.RawArguments)
-			if len(own.Params.RawArguments) == 0 || p.mayRunAgain(ctx) { // else nothing reads these again
-				own.Params.Arguments, own.Params.Meta = serve.CloneJSON(req.Params.Arguments), cloneMeta(req.Params.Meta)
-			}
+			own.Params.Arguments, own.Params.Meta = serve.CloneJSON(req.Params.Arguments), cloneMeta(req.Params.Meta)
 			res, err := next(ctx, own)
 			return readToolResult(res), err
 		}
@@ -61,7 +59,7 @@ func (p *protector) prompt(next server.PromptHandlerFunc) server.PromptHandlerFu
 			handle: func(ctx context.Context, given mcp.MultiRoundTripParams, header http.Header) (reply[*mcp.GetPromptResult], error) {
 				own := req
 				own.Params.MultiRoundTripParams, own.Header = given, header
-				own.Params.Arguments = maps.Clone(req.Params.Arguments)
+				own.Params.Arguments, own.Params.Meta = maps.Clone(req.Params.Arguments), cloneMeta(req.Params.Meta)
 				res, err := next(ctx, own)
 				return readPromptResult(res), err
 			},
@@ -79,7 +77,7 @@ func (p *protector) resource(next server.ResourceHandlerFunc) server.ResourceHan
 			handle: func(ctx context.Context, given mcp.MultiRoundTripParams, header http.Header) (reply[[]mcp.ResourceContents], error) {
 				own := req
 				own.Params.MultiRoundTripParams, own.Header = given, header
-				own.Params.Arguments = serve.CloneObject(req.Params.Arguments)
+				own.Params.Arguments, own.Params.Meta = serve.CloneObject(req.Params.Arguments), cloneMeta(req.Params.Meta)
 				contents, err := next(ctx, own)
 				return reply[[]mcp.ResourceContents]{Result: contents}, err
 			},

@@ -14,9 +14,8 @@ import (
 )
 
 const (
-	sessionLife    = 15 * time.Minute
-	sessionPurpose = "roundseal-sign-in"
-	maxSession     = 256 << 10
+	sessionLife = 15 * time.Minute
+	maxSession  = 256 << 10
 
 	// justNow is how long a missing session is a fault, and not a reason to sign
 	// in. A record outlives its session by as much, so that the two are told apart.
@@ -30,7 +29,7 @@ const (
 //	value = when it was set in Unix seconds, ".", 128 random bits
 //
 // Replicas of two releases share sessions, so this JSON may only gain optional
-// members. Any other change needs a new sessionPurpose.
+// members. Any other change needs a new purpose.
 type session struct {
 	Subject   string          `json:"subject"`
 	Name      string          `json:"name"`
@@ -54,7 +53,7 @@ func (v *visit) keepSession(s *session) error {
 	if len(value) > maxSession {
 		return because(notKept, "the person's claims take %d bytes, and %d fit: have the provider send only the groups that matter here", len(value), maxSession)
 	}
-	records, err := v.visitor.Guard.Records(sessionPurpose)
+	records, err := v.visitor.Guard.Records(record.SignIn)
 	if err != nil {
 		return err
 	}
@@ -96,7 +95,7 @@ func (v *visit) currentSession() (*session, error) {
 		return nil, nil
 	}
 	cookie := cookies[0]
-	records, err := v.visitor.Guard.Records(sessionPurpose)
+	records, err := v.visitor.Guard.Records(record.SignIn)
 	if err != nil {
 		return nil, err
 	}

@@ -119,7 +119,7 @@ func (l *Lot) Park(ctx context.Context, call roundseal.Call, round *roundseal.Ro
 			return nil, false, ErrTooMany
 		}
 		if stored.Version == nil { // before the index, so that no link leads nowhere
-			stored, _, err = l.requests.Swap(Hinted(ctx, call.Principal, storehint.NewPage), l.id(own.Link), roundseal.Record{}, value, time.Until(own.ExpiresAt)+linger)
+			stored, _, err = l.requests.Swap(storehint.For(ctx, call.Principal, storehint.NewPage), l.id(own.Link), roundseal.Record{}, value, time.Until(own.ExpiresAt)+linger)
 		}
 		place.Entry, place.New = own, true
 		return append(entries, own), true, err
@@ -178,7 +178,7 @@ func (l *Lot) editEntry(ctx context.Context, caller *roundseal.Principal, link s
 
 // editIndex gives edit the entries that have not expired.
 func (l *Lot) editIndex(ctx context.Context, caller *roundseal.Principal, edit func([]parked.Entry) (_ []parked.Entry, changed bool, _ error)) error {
-	return update(Hinted(ctx, caller, storehint.Vital), l.indexes, l.id(CallerID(caller)), func(index *parked.Index) (*parked.Index, time.Duration, error) {
+	return update(storehint.For(ctx, caller, storehint.Vital), l.indexes, l.id(CallerID(caller)), func(index *parked.Index) (*parked.Index, time.Duration, error) {
 		var entries []parked.Entry
 		if index != nil {
 			entries = slices.DeleteFunc(index.Entries, func(e parked.Entry) bool { return !time.Now().Before(e.ExpiresAt) })

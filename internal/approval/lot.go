@@ -12,7 +12,6 @@ import (
 	"github.com/roundseal/roundseal"
 	"github.com/roundseal/roundseal/internal/format/parked"
 	"github.com/roundseal/roundseal/internal/format/record"
-	"github.com/roundseal/roundseal/internal/storehint"
 )
 
 // linger is how long a page can still say what became of a request that has expired.
@@ -60,7 +59,7 @@ type Site interface {
 func New(guard *roundseal.Guard, terms Terms, newSite func(*Lot) Site) (*Lot, error) {
 	l := &Lot{guard: guard, terms: terms}
 	for purpose, records := range map[string]**roundseal.Records{
-		"roundseal-page-index": &l.indexes, "roundseal-page-request": &l.requests, "roundseal-page-decision": &l.decisions,
+		record.PageIndex: &l.indexes, record.PageRequest: &l.requests, record.PageDecision: &l.decisions,
 	} {
 		var err error
 		if *records, err = guard.Records(purpose); err != nil {
@@ -87,15 +86,6 @@ func (l *Lot) Terms() Terms { return l.terms }
 
 // Site returns the lot's web side.
 func (l *Lot) Site() Site { return l.site }
-
-// Hinted tells the memory store that the writes in ctx are caller's.
-func Hinted(ctx context.Context, caller *roundseal.Principal, rank storehint.Rank) context.Context {
-	hint := storehint.Hint{Rank: rank}
-	if caller != nil {
-		hint.Caller = storehint.Caller(caller.Issuer, caller.Subject)
-	}
-	return storehint.With(ctx, hint)
-}
 
 // maxTries is more than enough, since each lost race is another's win.
 const maxTries = 100

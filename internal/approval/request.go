@@ -102,7 +102,7 @@ func (l *Lot) Decide(ctx context.Context, request *Request, proposal parked.Deci
 		return nil, false, ErrExpired
 	}
 	call := request.Call()
-	ctx = Hinted(context.WithoutCancel(ctx), call.Principal, storehint.Vital)
+	ctx = storehint.For(context.WithoutCancel(ctx), call.Principal, storehint.Vital)
 	proposal.Time = time.Now()
 	value, err := parked.Encode(&proposal)
 	if err != nil {
@@ -198,7 +198,7 @@ func (l *Lot) Progress(ctx context.Context, request *Request, ending roundseal.E
 
 // editDecision changes the request's decision, if it has one and edit returns true.
 func (l *Lot) editDecision(ctx context.Context, request *Request, edit func(*parked.Decision) bool) error {
-	ctx = Hinted(ctx, (*roundseal.Principal)(request.Caller), storehint.Vital)
+	ctx = storehint.For(ctx, (*roundseal.Principal)(request.Caller), storehint.Vital)
 	return update(ctx, l.decisions, l.id(request.Link), func(decision *parked.Decision) (*parked.Decision, time.Duration, error) {
 		if decision == nil || !edit(decision) {
 			return nil, 0, nil

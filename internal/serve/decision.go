@@ -14,9 +14,6 @@ import (
 	"github.com/roundseal/roundseal/internal/storehint"
 )
 
-// yesPurpose is that of the records behind the "already" notice.
-const yesPurpose = "roundseal-yes"
-
 var verdicts = map[string]roundseal.Verdict{
 	journal.Accept: roundseal.VerdictApproved, journal.Decline: roundseal.VerdictDeclined, journal.Cancel: roundseal.VerdictCanceled,
 }
@@ -56,11 +53,11 @@ func yesID(call roundseal.Call, key, message string) string {
 
 // rememberYes serves only a notice, so it gives up quietly.
 func (w *witness) rememberYes(ctx context.Context, e journal.Entry, message string, keepFor time.Duration) {
-	records, err := w.guard.Records(yesPurpose)
+	records, err := w.guard.Records(record.Yes)
 	if err != nil {
 		return
 	}
-	ctx, cancel := context.WithTimeout(approval.Hinted(context.WithoutCancel(ctx), w.call.Principal, storehint.Expendable), lookupTimeout)
+	ctx, cancel := context.WithTimeout(storehint.For(context.WithoutCancel(ctx), w.call.Principal, storehint.Expendable), lookupTimeout)
 	defer cancel()
 	id, yes := yesID(w.call, e.Key, message), kept.Yes{Time: time.Now(), Round: w.round.ID(), Acted: e.Earlier.Acted}
 	if _, stored, err := records.Swap(ctx, id, roundseal.Record{Version: e.Earlier.Record}, yes.Encode(), keepFor); stored || err != nil {
@@ -81,7 +78,7 @@ func (s *server[R, Q]) noticeEarlierYeses(ctx context.Context, questions []quest
 	if keepFor == 0 {
 		return
 	}
-	records, err := s.Guard.Records(yesPurpose)
+	records, err := s.Guard.Records(record.Yes)
 	if err != nil {
 		return
 	}
@@ -115,7 +112,7 @@ func (s *server[R, Q]) noticeEarlierYeses(ctx context.Context, questions []quest
 // endingAfter returns how the call ended that went through the round with this
 // id. It is EndingPaused if the call never got past a later question.
 func (s *Setup) endingAfter(ctx context.Context, id string) roundseal.Ending {
-	records, err := s.Guard.Records(kept.Purpose)
+	records, err := s.Guard.Records(record.Reply)
 	if err != nil {
 		return roundseal.EndingUnknown
 	}

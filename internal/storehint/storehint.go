@@ -40,6 +40,16 @@ func With(ctx context.Context, hint Hint) context.Context {
 	return context.WithValue(ctx, contextKey{}, hint)
 }
 
+// For is With for the writes of caller, a *roundseal.Principal that may be nil.
+func For[P ~struct{ Issuer, Subject, Client string }](ctx context.Context, caller *P, rank Rank) context.Context {
+	hint := Hint{Rank: rank}
+	if caller != nil {
+		who := struct{ Issuer, Subject, Client string }(*caller)
+		hint.Caller = Caller(who.Issuer, who.Subject)
+	}
+	return With(ctx, hint)
+}
+
 // From returns the hint in ctx, or the zero Hint.
 func From(ctx context.Context) Hint {
 	hint, _ := ctx.Value(contextKey{}).(Hint)

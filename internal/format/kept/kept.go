@@ -13,9 +13,6 @@ import (
 
 const version = 1
 
-// Purpose is that of these records, whose id is the token's.
-const Purpose = "roundseal-reply"
-
 // A Round is what is known of one resumed round.
 type Round struct {
 	Version int `json:"v"`
