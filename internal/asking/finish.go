@@ -34,14 +34,6 @@ func (r *Run) Finish() ([]Question, error) {
 	return r.pending, r.fault
 }
 
-// FinishUnused ends the run, and reports whether package ask had no part in it.
-func (r *Run) FinishUnused() bool {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	r.finished = true
-	return r.used == nil && r.fault == nil
-}
-
 // The methods below are for a run that has finished.
 
 func (r *Run) reached(e *entry) bool {

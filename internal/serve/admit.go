@@ -10,31 +10,36 @@ import (
 	"github.com/roundseal/roundseal/internal/format/journal"
 )
 
-// admitted is a ticket that the guard has let in.
-type admitted struct {
-	ticket
-	round   *roundseal.Round // nil on a first call, until it pauses
-	resumed roundseal.Pause
-	current *asking.Run
+// A ticket is what a round is admitted with.
+type ticket struct {
+	token   string // empty on a first call
+	answers map[string]json.RawMessage
+	own     bool       // the token never left the server
+	page    *collected // set if a page gave the answers
 }
 
 // claimed reports whether the round spent a token, so that no other can resume that.
-func (in *admitted) claimed() bool {
-	return in.token != "" && (in.resumed.SingleUse || !in.round.Policy().Reusable)
+func (r *round[R, Q]) claimed() bool {
+	return r.token != "" && (r.resumed.SingleUse || !r.guarded.Policy().Reusable)
 }
 
 // admit checks and spends the ticket's token. Its error is the guard's.
-func (s *server[R, Q]) admit(ctx context.Context, t ticket) (err error) {
-	s.in = admitted{ticket: t}
-	call := s.call(ctx)
-	call.Token = t.token
-	if s.in.round, err = s.Guard.Resume(ctx, call, t.answers); err != nil {
+//
+// A first call has nothing to admit, and meets the guard only if it pauses. So
+// one that does not costs next to nothing, and is never refused.
+func (r *round[R, Q]) admit(ctx context.Context) (err error) {
+	if r.token == "" {
+		return nil
+	}
+	call := r.call(ctx)
+	call.Token = r.token
+	if r.guarded, err = r.Guard.Resume(ctx, call, r.answers); err != nil {
 		return err
 	}
-	s.in.resumed, _ = s.in.round.Resumed()
-	if t.page != nil {
-		s.notePickUp(ctx, t.page)
-		s.Pages.ReportNo(ctx, t.page.request, t.page.decision)
+	r.resumed, _ = r.guarded.Resumed()
+	if r.page != nil {
+		r.notePickUp(ctx, r.page)
+		r.Pages.ReportNo(ctx, r.page.request, r.page.decision)
 	}
 	return nil
 }
@@ -58,19 +63,23 @@ func (s *server[R, Q]) turnAway(ctx context.Context, t ticket, err error) (none 
 
 // start filters the answers and begins the run. An error ends the call before the
 // gate and the handler.
-func (s *server[R, Q]) start(ctx context.Context) (err error) {
+func (r *round[R, Q]) start(ctx context.Context) (err error) {
+	if r.token == "" {
+		r.current = asking.First(r.Guard.Audits())
+		return nil
+	}
 	input := asking.Input{
-		Journal: s.in.resumed.Journal, Answers: askedFor(s.in.resumed.Asked, s.in.answers),
-		FromPage: s.in.page != nil, HasPages: s.Pages != nil, PlaysPages: s.PlaysPages, Audits: s.Guard.Audits(),
-		RoundID: s.in.round.ID(), Claimed: s.in.claimed(), Witness: s.witness(ctx),
+		Journal: r.resumed.Journal, Answers: askedFor(r.resumed.Asked, r.answers),
+		FromPage: r.page != nil, HasPages: r.Pages != nil, PlaysPages: r.PlaysPages, Audits: r.Guard.Audits(),
+		RoundID: r.guarded.ID(), Claimed: r.claimed(), Witness: r.witness(ctx),
 	}
 	var stop *asking.Stop
-	if s.in.current, stop, err = asking.Start(ctx, input); err != nil {
-		s.Guard.Fail(ctx, s.call(ctx), roundseal.CauseMisuse, err)
+	if r.current, stop, err = asking.Start(ctx, input); err != nil {
+		r.Guard.Fail(ctx, r.call(ctx), roundseal.CauseMisuse, err)
 		return Opaque(err)
 	}
 	if stop != nil {
-		return s.stopped(ctx, s.call(ctx), *stop, s.in.page != nil)
+		return r.stopped(ctx, r.call(ctx), *stop, r.page != nil)
 	}
 	return nil
 }

@@ -27,8 +27,8 @@ type witness struct {
 	ticket
 }
 
-func (s *server[R, Q]) witness(ctx context.Context) *witness {
-	return &witness{guard: s.Guard, call: s.call(ctx), round: s.in.round, ticket: s.in.ticket}
+func (r *round[R, Q]) witness(ctx context.Context) *witness {
+	return &witness{guard: r.Guard, call: r.call(ctx), round: r.guarded, ticket: r.ticket}
 }
 
 func (w *witness) Decided(ctx context.Context, e journal.Entry, message string) error {
@@ -73,12 +73,12 @@ func (w *witness) rememberYes(ctx context.Context, e journal.Entry, message stri
 
 // noticeEarlierYeses says of each confirmation whether an earlier call already
 // got a yes to it. If the store cannot say, it goes out as it is.
-func (s *server[R, Q]) noticeEarlierYeses(ctx context.Context, questions []question) {
-	keepFor := s.in.round.Policy().KeepResult
+func (r *round[R, Q]) noticeEarlierYeses(ctx context.Context, questions []question) {
+	keepFor := r.guarded.Policy().KeepResult
 	if keepFor == 0 {
 		return
 	}
-	records, err := s.Guard.Records(record.Yes)
+	records, err := r.Guard.Records(record.Yes)
 	if err != nil {
 		return
 	}
@@ -89,18 +89,18 @@ func (s *server[R, Q]) noticeEarlierYeses(ctx context.Context, questions []quest
 		if q.kind == "" {
 			continue
 		}
-		stored, _ := records.Get(ctx, yesID(s.call(ctx), q.Key, q.Message))
+		stored, _ := records.Get(ctx, yesID(r.call(ctx), q.Key, q.Message))
 		q.earlier.Record = stored.Version
 		yes, ok := kept.DecodeYes(stored.Value)
 		if time.Since(yes.Acted) < keepFor {
 			q.earlier.Acted = yes.Acted
 		}
-		if !ok || s.in.current.HadAnswered(q.Key) { // then the yes is this call's own
+		if !ok || r.current.HadAnswered(q.Key) { // then the yes is this call's own
 			continue
 		}
-		ending := s.endingAfter(ctx, yes.Round)
+		ending := r.endingAfter(ctx, yes.Round)
 		if ending == roundseal.EndingUnknown && ctx.Err() == nil {
-			_ = s.logUnknown(ctx, yes.Round, []string{journal.DecisionID(yes.Round, q.Key)})
+			_ = r.logUnknown(ctx, yes.Round, []string{journal.DecisionID(yes.Round, q.Key)})
 		}
 		if ending != roundseal.EndingFailed && ending != roundseal.EndingPaused {
 			q.earlier.Acted = yes.Time

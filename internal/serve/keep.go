@@ -12,23 +12,35 @@ import (
 )
 
 // close stores how a resumed round ended, before its reply is sent.
-func (s *server[R, Q]) close(ctx context.Context, reply Reply[R, Q], err error) {
-	if s.ending == roundseal.EndingUnknown && s.in.round.Policy().KeepResult > 0 {
-		_ = s.unknown(ctx, s.in.round.ID(), s.in.resumed)
+func (r *round[R, Q]) close(ctx context.Context, next step[R, Q]) {
+	if r.token == "" {
+		return
 	}
-	s.keep(ctx, s.in.round, !s.in.own, reply, err)
-	if s.in.page != nil {
-		s.closeRequest(ctx, s.in.page, s.ending)
+	if r.ending == roundseal.EndingUnknown && r.guarded.Policy().KeepResult > 0 {
+		_ = r.unknown(ctx, r.guarded.ID(), r.resumed)
+	}
+	if next.ask != nil {
+		next.reply = next.ask.reply
+	}
+	if next.wait != nil {
+		if next.err = r.stillWaiting(next.wait, next.wait.questions); !r.own {
+			r.parkedBy = r
+		}
+	}
+	r.last = r
+	r.keep(ctx, r.guarded, r.ending, !r.own, next.reply, next.err)
+	if r.page != nil {
+		r.closeRequest(ctx, r.page, r.ending)
 	}
 }
 
-// keep stores the last ending for round, and the reply if the client has that round's token.
-func (s *server[R, Q]) keep(ctx context.Context, round *roundseal.Round, clientHasToken bool, reply Reply[R, Q], err error) {
+// keep stores an ending for round, and the reply if the client has that round's token.
+func (s *server[R, Q]) keep(ctx context.Context, round *roundseal.Round, ending roundseal.Ending, clientHasToken bool, reply Reply[R, Q], err error) {
 	var encoded []byte
-	if clientHasToken && s.ending != roundseal.EndingUnknown && round.Policy().KeepResult > 0 {
+	if clientHasToken && ending != roundseal.EndingUnknown && round.Policy().KeepResult > 0 {
 		encoded = s.encode(ctx, reply, err)
 	}
-	round.Keep(ctx, s.ending, encoded)
+	round.Keep(ctx, ending, encoded)
 }
 
 func (s *server[R, Q]) encode(ctx context.Context, reply Reply[R, Q], err error) (encoded []byte) {

@@ -6,47 +6,47 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"time"
 
 	"github.com/roundseal/roundseal"
 	"github.com/roundseal/roundseal/internal/asking"
 	"github.com/roundseal/roundseal/internal/format/journal"
 )
 
-// sending is a pause that an old client must be asked.
-type sending struct {
-	order     []string // its keys, as the handler asked them
-	expiresAt time.Time
+// sealed is a pause that an old client must be asked.
+type sealed[R, Q any] struct {
+	from      *round[R, Q]
+	reply     Reply[R, Q]
+	questions []question // in the handler's order
 }
 
 // askOldClient sends one question after another, since a person answers them. It
 // waits no longer than the token lives, and admit then rejects that.
-func (s *server[R, Q]) askOldClient(ctx context.Context, pause Reply[R, Q]) (ticket, error) {
-	next := ticket{token: pause.State, answers: map[string]json.RawMessage{}, own: true}
-	waiting, cancel := context.WithDeadline(ctx, s.forClient.expiresAt)
+func (s *server[R, Q]) askOldClient(ctx context.Context, pause *sealed[R, Q]) step[R, Q] {
+	next := &ticket{token: pause.reply.State, answers: map[string]json.RawMessage{}, own: true}
+	tokenID, expiresAt := pause.from.guarded.Next()
+	waiting, cancel := context.WithDeadline(ctx, expiresAt)
 	defer cancel()
-	for _, key := range s.forClient.order {
-		answer, err := s.exchange.Send(waiting, pause.Questions[key], rand.Text())
+	for _, q := range pause.questions {
+		answer, err := s.exchange.Send(waiting, pause.reply.Questions[q.Key], rand.Text())
 		if err != nil {
-			tokenID, _ := s.in.round.Next()
-			s.in.current.ReportNoes(ctx, s.witness(ctx), tokenID, next.answers)
+			pause.from.current.ReportNoes(ctx, pause.from.witness(ctx), tokenID, next.answers)
 		}
 		switch {
 		case err == nil:
-			next.answers[key], _ = json.Marshal(answer) // one that fails is no answer
+			next.answers[q.Key], _ = json.Marshal(answer) // one that fails is no answer
 		case ctx.Err() == nil && waiting.Err() != nil:
-			return next, nil
+			return step[R, Q]{admit: next}
 		default:
 			if ctx.Err() == nil { // without err, since a complaint about an answer may quote it
-				s.Guard.Fail(ctx, s.call(ctx), roundseal.CauseCannotAsk, fmt.Errorf("roundseal: the client gave an error instead of an answer to %.100q", key))
+				s.Guard.Fail(ctx, s.call(ctx), roundseal.CauseCannotAsk, fmt.Errorf("roundseal: the client gave an error instead of an answer to %.100q", q.Key))
 			}
-			return next, &Error{Code: codeInternal, Message: fmt.Sprintf("asking the client for %q: %v", key, err)}
+			return s.end(&Error{Code: codeInternal, Message: fmt.Sprintf("asking the client for %q: %v", q.Key, err)})
 		}
-		if s.in.current.EndsOn(key, next.answers[key]) {
+		if pause.from.current.EndsOn(q.Key, next.answers[q.Key]) {
 			break // the rest would be asked for nothing, and the no must not wait for them
 		}
 	}
-	return next, nil
+	return step[R, Q]{admit: next}
 }
 
 // Relay applies the policy to the question of a hand-written pause that the SDK

@@ -30,7 +30,8 @@ const (
 // waiting is a call that is parked.
 type waiting struct {
 	*approval.Place
-	url string // empty for a local page, whose link the client never gets
+	questions []parked.Question // if it was parked just now
+	url       string            // empty for a local page, whose link the client never gets
 }
 
 func fitsAPage(questions []question) bool {
@@ -75,47 +76,46 @@ func (s *server[R, Q]) findParked(ctx context.Context) *waiting {
 	return &waiting{Place: place}
 }
 
-// park stores a sealed pause. It returns the text that says so, or why it could not.
-func (s *server[R, Q]) park(ctx context.Context, token string, questions []question) error {
+// park stores a sealed pause.
+func (r *round[R, Q]) park(ctx context.Context, token string, questions []question) step[R, Q] {
 	shown := make([]parked.Question, len(questions))
 	for i, q := range questions {
 		shown[i] = parked.Question{Key: q.Key, Notice: q.notice, Message: q.Message, Kind: q.kind, URL: q.URL, Schema: q.Schema}
-		if s.in.page != nil && q.notice != "" {
-			shown[i].Typed = s.in.page.decision.Contents[q.Key]
+		if r.page != nil && q.notice != "" {
+			shown[i].Typed = r.page.decision.Contents[q.Key]
 		}
 	}
 	previous := ""
-	if s.in.page != nil {
-		previous = s.in.page.request.Link
+	if r.page != nil {
+		previous = r.page.request.Link
 	}
-	call := s.call(ctx)
+	call := r.call(ctx)
 	// The earlier answers are in this token alone, so a client that hangs up must not lose it.
-	place, err := s.Pages.Park(context.WithoutCancel(ctx), call, s.in.round, token, shown, previous)
+	place, err := r.Pages.Park(context.WithoutCancel(ctx), call, r.guarded, token, shown, previous)
 	switch {
 	case errors.Is(err, approval.ErrTooMany):
-		s.Guard.Fail(ctx, call, roundseal.CauseCallerLimit, fmt.Errorf("roundseal: %w", err))
-		return tell(textNotRun+" It needs an approval, but "+err.Error()+". Ask the user to answer those first, or to let them expire.", err)
+		r.Guard.Fail(ctx, call, roundseal.CauseCallerLimit, fmt.Errorf("roundseal: %w", err))
+		return r.end(tell(textNotRun+" It needs an approval, but "+err.Error()+". Ask the user to answer those first, or to let them expire.", err))
 	case errors.Is(err, approval.ErrTooLarge):
-		s.Guard.Fail(ctx, call, roundseal.CauseTooLarge, fmt.Errorf("roundseal: a call cannot be approved: %w", err))
-		return tell(textNotRun+" It needs an approval, but "+err.Error()+". Split it into smaller calls.", err)
+		r.Guard.Fail(ctx, call, roundseal.CauseTooLarge, fmt.Errorf("roundseal: a call cannot be approved: %w", err))
+		return r.end(tell(textNotRun+" It needs an approval, but "+err.Error()+". Split it into smaller calls.", err))
 	case err != nil:
-		s.Guard.Fail(ctx, call, roundseal.CauseStore, err)
-		return Opaque(err)
-	case !place.New && s.in.token != "":
-		return tell(textOtherFlow, nil)
+		r.Guard.Fail(ctx, call, roundseal.CauseStore, err)
+		return r.end(Opaque(err))
+	case !place.New && r.token != "":
+		return r.end(tell(textOtherFlow, nil))
 	}
-	s.atPage = &waiting{Place: place}
-	return s.stillWaiting(shown)
+	return step[R, Q]{wait: &waiting{Place: place, questions: shown}}
 }
 
 // stillWaiting returns the text for a call whose page has no answer yet.
-func (s *server[R, Q]) stillWaiting(questions []parked.Question) *Error {
+func (s *server[R, Q]) stillWaiting(at *waiting, questions []parked.Question) *Error {
 	text := textLocalWaiting
 	if !s.Pages.Terms().Local {
-		s.atPage.url, _ = s.Pages.Site().URL(s.atPage.Link) // only a local one can fail
-		text = textLink(s.atPage.url)
+		at.url, _ = s.Pages.Site().URL(at.Link) // only a local one can fail
+		text = textLink(at.url)
 	}
-	if s.atPage.Others {
+	if at.Others {
 		text += textOthers
 	}
 	for _, q := range questions {
@@ -130,16 +130,16 @@ func (s *server[R, Q]) stillWaiting(questions []parked.Question) *Error {
 
 // awaitPage returns the ticket of a parked call once its page is answered, or
 // else what the client gets.
-func (s *server[R, Q]) awaitPage(ctx context.Context) (next ticket, reply Reply[R, Q], _ error) {
-	call, place := s.call(ctx), s.atPage.Place
+func (s *server[R, Q]) awaitPage(ctx context.Context, at *waiting) step[R, Q] {
+	call, place := s.call(ctx), at.Place
 	request, decision, err := s.Pages.Open(ctx, place.Link)
 	if err != nil { // it is known to be parked, so going on as new could skip a no
 		s.Guard.Fail(ctx, call, roundseal.CauseStore, err)
-		return next, reply, Opaque(err)
+		return s.end(Opaque(err))
 	}
 	if request == nil {
 		s.forget(ctx, place.Link)
-		return next, reply, tell(textRequestGone, nil)
+		return s.end(tell(textRequestGone, nil))
 	}
 	if decision == nil {
 		if s.Pages.Terms().Local && s.waitEnds.IsZero() { // the wait for a browser to open counts too
@@ -147,12 +147,12 @@ func (s *server[R, Q]) awaitPage(ctx context.Context) (next ticket, reply Reply[
 		}
 		if err := s.Pages.Announce(ctx, call.Principal, place, request); err != nil {
 			s.Guard.Fail(ctx, call, roundseal.CauseNotify, fmt.Errorf("roundseal: an approval request was not passed on, and the next call tries again: %w", err))
-			return next, reply, tell(textNotAnnounced(s.Pages.Terms().Local), err)
+			return s.end(tell(textNotAnnounced(s.Pages.Terms().Local), err))
 		}
-		unanswered := s.stillWaiting(request.Questions)
-		patience, prompt := s.offerLink(ctx, request)
+		unanswered := s.stillWaiting(at, request.Questions)
+		patience, prompt := s.offerLink(ctx, at, request)
 		if prompt.Paused {
-			return next, prompt, nil
+			return step[R, Q]{reply: prompt}
 		}
 		if s.waitEnds.IsZero() { // all the pages of one request share one wait
 			s.waitEnds = time.Now().Add(patience)
@@ -161,36 +161,36 @@ func (s *server[R, Q]) awaitPage(ctx context.Context) (next ticket, reply Reply[
 			decision = s.Pages.Await(ctx, request, s.waitEnds)
 		}
 		if decision == nil && request.Expired() {
-			return next, reply, tell(textRequestGone, nil)
+			return s.end(tell(textRequestGone, nil))
 		} else if decision == nil {
-			return next, reply, unanswered
+			return s.end(unanswered)
 		}
 	}
 	if !decision.TakenAt.IsZero() {
-		return next, reply, s.alreadyPickedUp(ctx, request, decision)
+		return s.end(s.alreadyPickedUp(ctx, request, decision))
 	}
-	return ticket{token: request.Token, answers: request.Answers(decision), own: true, page: &collected{request, decision}}, reply, nil
+	return step[R, Q]{admit: &ticket{token: request.Token, answers: request.Answers(decision), own: true, page: &collected{request, decision}}}
 }
 
 // offerLink prompts a client that can open links, once. It returns how long to
 // wait for the page, or a prompt that must go out in the result.
-func (s *server[R, Q]) offerLink(ctx context.Context, request *approval.Request) (patience time.Duration, prompt Reply[R, Q]) {
+func (s *server[R, Q]) offerLink(ctx context.Context, at *waiting, request *approval.Request) (patience time.Duration, prompt Reply[R, Q]) {
 	client := s.exchange.Client(ctx)
 	opensLinks := client.refuse(URL) == nil
 	answer := s.exchange.Answers()[promptKey]
 	switch {
 	case s.Pages.Terms().Local:
 		return longWait, prompt
-	case !opensLinks && s.atPage.New:
+	case !opensLinks && at.New:
 		return 0, prompt
 	case !opensLinks:
 		return shortWait, prompt
-	case s.atPage.New:
+	case at.New:
 		message := textPrompt
-		if s.atPage.Others {
+		if at.Others {
 			message += textPromptOthers
 		}
-		q := s.exchange.Question(Elicitation{Key: promptKey, Message: message, URL: s.atPage.url})
+		q := s.exchange.Question(Elicitation{Key: promptKey, Message: message, URL: at.url})
 		if !client.Old {
 			return 0, Reply[R, Q]{Paused: true, Private: true, Questions: map[string]Q{promptKey: q}}
 		}

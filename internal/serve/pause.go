@@ -4,15 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"log/slog"
 	"maps"
 	"slices"
 
 	"github.com/roundseal/roundseal"
 	"github.com/roundseal/roundseal/internal/asking"
-	"github.com/roundseal/roundseal/internal/form"
 	"github.com/roundseal/roundseal/internal/format/journal"
-	"github.com/roundseal/roundseal/internal/text"
 )
 
 // maxMisfits is how many answers in a row may fail to fit before the call ends.
@@ -35,12 +32,12 @@ type question struct {
 }
 
 // pauseFor drafts the pause for ask's questions. The handler's own state stays as it was.
-func (s *server[R, Q]) pauseFor(pending []asking.Question) draft[R, Q] {
+func (r *round[R, Q]) pauseFor(pending []asking.Question) draft[R, Q] {
 	// Another person may decide an approval, and must not get the caller's questions with it.
 	if i := slices.IndexFunc(pending, func(q asking.Question) bool { return q.Kind == journal.Approve }); i >= 0 {
 		pending = pending[i : i+1]
 	}
-	d := draft[R, Q]{reply: Reply[R, Q]{Paused: true, State: s.in.resumed.State}, asked: pending}
+	d := draft[R, Q]{reply: Reply[R, Q]{Paused: true, State: r.resumed.State}, asked: pending}
 	for _, q := range pending {
 		d.questions = append(d.questions, question{
 			Elicitation: Elicitation{Key: q.Key, Message: q.Message, URL: q.URL, Schema: q.Sent},
@@ -61,35 +58,39 @@ func (s *server[R, Q]) pauseByHand(reply Reply[R, Q]) draft[R, Q] {
 	return d
 }
 
-// pause seals a draft and delivers it.
-func (s *server[R, Q]) pause(ctx context.Context, d draft[R, Q]) (none Reply[R, Q], err error) {
-	client := s.exchange.Client(ctx)
-	if err := s.checkDraft(ctx, client, d); err != nil {
-		return none, err
+// pause seals a draft, and returns the step that delivers it.
+func (r *round[R, Q]) pause(ctx context.Context, d draft[R, Q]) step[R, Q] {
+	client := r.exchange.Client(ctx)
+	if err := r.checkDraft(ctx, client, d); err != nil {
+		return r.end(err)
 	}
-	toPage, err := s.route(ctx, client, d)
+	toPage, err := r.route(ctx, client, d)
 	if err != nil {
-		return none, err
+		return r.end(err)
 	}
-	if s.in.round == nil {
-		s.in.round, _ = s.Guard.Begin(ctx, s.call(ctx)) // a call with no token is never refused
+	if r.guarded == nil {
+		r.guarded, _ = r.Guard.Begin(ctx, r.call(ctx)) // a call with no token is never refused
 	}
-	s.noticeEarlierYeses(ctx, d.questions)
-	pause, err := s.toSeal(d, toPage)
+	r.noticeEarlierYeses(ctx, d.questions)
+	pause, err := r.toSeal(d, toPage)
 	if err != nil {
-		return none, s.bug(ctx, err)
+		return r.end(r.bug(ctx, err))
 	}
-	if long, ok := s.in.current.LongAnswer(); ok && !s.in.round.Fits(ctx, pause) {
-		return s.pause(ctx, s.pauseFor([]asking.Question{s.in.current.AskShorter(long)}))
+	if long, ok := r.current.LongAnswer(); ok && !r.guarded.Fits(ctx, pause) {
+		return r.pause(ctx, r.pauseFor([]asking.Question{r.current.AskShorter(long)}))
 	}
-	token, err := s.in.round.Pause(ctx, pause)
+	token, err := r.guarded.Pause(ctx, pause)
 	if err != nil {
-		return none, Opaque(s.explain(ctx, err))
+		return r.end(Opaque(r.explain(ctx, err)))
 	}
 	if toPage {
-		return none, s.park(ctx, token, d.questions)
+		return r.park(ctx, token, d.questions)
 	}
-	return s.deliver(ctx, client, token, d), nil
+	reply := r.inResult(ctx, token, d)
+	if client.Old {
+		return step[R, Q]{ask: &sealed[R, Q]{from: r, reply: reply, questions: d.questions}}
+	}
+	return step[R, Q]{reply: reply}
 }
 
 // checkDraft returns why the call must end instead of pausing.
@@ -116,18 +117,18 @@ func (s *server[R, Q]) checkDraft(ctx context.Context, client Client, d draft[R,
 	return nil
 }
 
-func (s *server[R, Q]) toSeal(d draft[R, Q], toPage bool) (pause roundseal.Pause, err error) {
-	doc := s.in.current.Journal(d.asked)
+func (r *round[R, Q]) toSeal(d draft[R, Q], toPage bool) (pause roundseal.Pause, err error) {
+	doc := r.current.Journal(d.asked)
 	pause = roundseal.Pause{State: d.reply.State, Asked: make(map[string]string, len(d.questions))}
 	// A page's yes is for one run, also in the tokens that carry it on.
-	pause.SingleUse = toPage || s.Pages != nil && s.in.claimed()
+	pause.SingleUse = toPage || r.Pages != nil && r.claimed()
 	earlier := map[string]journal.Earlier{}
 	for _, q := range d.questions {
 		pause.Asked[q.Key] = q.needs.method()
 		if q.earlier.Record != nil {
 			earlier[q.Key] = q.earlier
 		}
-		if s.Pages != nil && !toPage && q.needs == Form && hasField(q.Elicitation) {
+		if r.Pages != nil && !toPage && q.needs == Form && hasField(q.Elicitation) {
 			doc.Forms = append(doc.Forms, q.Key)
 		}
 	}
@@ -140,56 +141,17 @@ func (s *server[R, Q]) toSeal(d draft[R, Q], toPage bool) (pause roundseal.Pause
 	return pause, err
 }
 
-// deliver returns a sealed pause for the client.
-func (s *server[R, Q]) deliver(ctx context.Context, client Client, token string, d draft[R, Q]) Reply[R, Q] {
-	reply := d.reply
-	reply.State, reply.Private = token, true
-	if d.asked != nil {
-		reply.Questions = make(map[string]Q, len(d.questions))
-	}
-	var order []string
-	for _, q := range d.questions {
-		if q.kind == "" {
-			s.warnOfEmptyForm(ctx, s.call(ctx), q.needs, q.Elicitation)
-		}
-		if q.notice != "" {
-			q.Message = q.notice + "\n\n" + q.Message
-		}
-		if d.asked != nil {
-			reply.Questions[q.Key] = s.exchange.Question(q.Elicitation)
-		}
-		order = append(order, q.Key)
-	}
-	if client.Old {
-		s.forClient = &sending{order: order}
-		_, s.forClient.expiresAt = s.in.round.Next()
-	}
-	return reply
-}
-
-func hasField(e Elicitation) bool {
-	has, _ := form.Outline(e.Schema)
-	return has
-}
-
-func (s *Setup) warnOfEmptyForm(ctx context.Context, call roundseal.Call, needs Capabilities, e Elicitation) {
-	if needs == Form && !hasField(e) {
-		s.WarnOnce(ctx, "roundseal: a form with no field went out, and some clients accept those without showing them: use ask.Require, or add a required boolean field",
-			slog.String("target", text.Printable(call.Target)))
-	}
-}
-
 // explain adds to a failed pause what only the journal knows.
-func (s *server[R, Q]) explain(ctx context.Context, err error) error {
+func (r *round[R, Q]) explain(ctx context.Context, err error) error {
 	var hint error
-	if key, ok := s.in.current.Changed(); ok && errors.Is(err, roundseal.ErrRoundLimit) {
+	if key, ok := r.current.Changed(); ok && errors.Is(err, roundseal.ErrRoundLimit) {
 		hint = fmt.Errorf("question %.100q changed since it was shown, so its answer did not count: keep what varies, such as a time, in ask.Memo", key)
 	}
-	if key, size := s.in.current.Largest(); size > 0 && errors.Is(err, roundseal.ErrTooLarge) {
+	if key, size := r.current.Largest(); size > 0 && errors.Is(err, roundseal.ErrTooLarge) {
 		hint = fmt.Errorf("the journal's largest entry is %.100q, with %d bytes: keep a reference to large data, or limit the answer's length", key, size)
 	}
 	if hint != nil {
-		_ = s.bug(ctx, hint)
+		_ = r.bug(ctx, hint)
 	}
 	return errors.Join(err, hint)
 }

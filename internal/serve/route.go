@@ -14,34 +14,34 @@ import (
 const maxShownMessage = 16_000
 
 // route says whether a pause goes to a page, or why it can go nowhere.
-func (s *server[R, Q]) route(ctx context.Context, client Client, d draft[R, Q]) (toPage bool, _ error) {
+func (r *round[R, Q]) route(ctx context.Context, client Client, d draft[R, Q]) (toPage bool, _ error) {
 	var needs Capabilities
 	var onlyPage, tooLong, clientFailed bool
 	for _, q := range d.questions {
 		needs |= client.needs(q.needs, q.Elicitation)
 		onlyPage = onlyPage || q.kind == journal.Approve
 		tooLong = tooLong || q.kind.Required() && utf8.RuneCountInString(q.Message) > maxShownMessage
-		clientFailed = clientFailed || s.in.current.NeedsPage(q.Key)
+		clientFailed = clientFailed || r.current.NeedsPage(q.Key)
 	}
 	refusal := client.refuse(needs)
-	wanted := onlyPage || tooLong || clientFailed || refusal != nil || s.onlyPages()
+	wanted := onlyPage || tooLong || clientFailed || refusal != nil || r.onlyPages()
 	switch {
-	case s.PlaysPages:
+	case r.PlaysPages:
 		return false, nil
-	case wanted && s.Pages != nil && fitsAPage(d.questions):
-		return true, s.checkCanPark(ctx, refusal)
-	case s.onlyPages() && needs&(Form|URL) != 0:
-		return false, s.fitsNoPage(ctx, s.call(ctx))
+	case wanted && r.Pages != nil && fitsAPage(d.questions):
+		return true, r.checkCanPark(ctx, refusal)
+	case r.onlyPages() && needs&(Form|URL) != 0:
+		return false, r.fitsNoPage(ctx, r.call(ctx))
 	case onlyPage:
 		err := errors.New("roundseal: approve.Require needs approval pages: set the adapter's Options.Pages")
-		s.Guard.Fail(ctx, s.call(ctx), roundseal.CauseMisuse, err)
+		r.Guard.Fail(ctx, r.call(ctx), roundseal.CauseMisuse, err)
 		return false, Opaque(err)
 	case tooLong:
-		s.Guard.Fail(ctx, s.call(ctx), roundseal.CauseTooLarge,
+		r.Guard.Fail(ctx, r.call(ctx), roundseal.CauseTooLarge,
 			fmt.Errorf("roundseal: the message of a Require is over %d characters, which only an approval page shows: set the adapter's Options.Pages", maxShownMessage))
 		return false, tell(textTooLong, nil)
 	case refusal != nil:
-		return false, s.cannotAsk(ctx, s.call(ctx), refusal)
+		return false, r.cannotAsk(ctx, r.call(ctx), refusal)
 	}
 	return false, nil
 }

@@ -3,7 +3,6 @@ package serve
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"log/slog"
 	"strings"
@@ -20,27 +19,21 @@ import (
 // rounds as a new client's, but their tokens never leave the server.
 func Serve[R, Q any](ctx context.Context, setup *Setup, token string, exchange Exchange[R, Q]) (Reply[R, Q], error) {
 	s := &server[R, Q]{Setup: setup, exchange: exchange}
-	if token != "" {
-		return s.present(s.serve(ctx, ticket{token: token, answers: exchange.Answers()}))
-	}
-	if setup.Pages != nil {
-		// Before the gate and the handler, or a no could be skipped.
-		if s.atPage = s.findParked(ctx); s.atPage != nil {
-			return s.present(s.serve(ctx, ticket{}))
+	for next := s.begin(ctx, token); ; {
+		switch {
+		case next.admit != nil:
+			next = s.round(ctx, *next.admit)
+		case next.ask != nil:
+			next = s.askOldClient(ctx, next.ask)
+		case next.wait != nil:
+			next = s.awaitPage(ctx, next.wait)
+		default:
+			if s.parkedBy != nil && s.parkedBy != s.last {
+				s.keep(ctx, s.parkedBy.guarded, s.last.ending, true, next.reply, next.err)
+			}
+			return s.present(next.reply, next.err)
 		}
 	}
-
-	// A first call has nothing to admit, and meets the guard only if it pauses. So
-	// one that does not costs next to nothing, and is never refused.
-	s.in.current = asking.First(setup.Guard.Audits())
-	reply, err := s.run(ctx)
-	if s.in.current.FinishUnused() && err == nil && reply.Err == nil && !reply.Paused || reply.Panicked {
-		return reply, err
-	}
-	if reply, err = s.settle(ctx, reply, err); s.forClient != nil || s.atPage != nil {
-		reply, err = s.goOn(ctx, reply)
-	}
-	return s.present(reply, err)
 }
 
 // A server serves one request.
@@ -52,87 +45,85 @@ type server[R, Q any] struct {
 	described   *roundseal.Call
 	describeErr error
 
-	in        admitted
-	forClient *sending // set by settle for a pause that an old client must be asked
-	atPage    *waiting // set for a call that is parked
-	waitEnds  time.Time
+	waitEnds time.Time // all the pages of one request share one wait
 
-	ending roundseal.Ending // of the last round
+	// If the client's own token led to a page, and that is answered before this
+	// request ends, a retry of the token must get what was sent in the end.
+	parkedBy, last *round[R, Q]
 }
 
-// A ticket is what a round is admitted with.
-type ticket struct {
-	token   string
-	answers map[string]json.RawMessage
-	own     bool       // the token never left the server
-	page    *collected // set if a page gave the answers
+// A step is what is to happen next. Unless one of the first three is set, the
+// client gets the reply or the error.
+type step[R, Q any] struct {
+	admit *ticket       // run a round
+	ask   *sealed[R, Q] // ask an old client
+	wait  *waiting      // wait at a page
+
+	reply Reply[R, Q]
+	err   error
 }
 
-// goOn gets the answers to a first pause that does not go out in the result.
-func (s *server[R, Q]) goOn(ctx context.Context, pause Reply[R, Q]) (none Reply[R, Q], err error) {
-	var next ticket
-	if s.forClient != nil {
-		if next, err = s.askOldClient(ctx, pause); err != nil {
-			return none, err
+// end returns the step that ends the request with err.
+func (*server[R, Q]) end(err error) step[R, Q] { return step[R, Q]{err: err} }
+
+// firstCall is the ticket of a call that has no token.
+var firstCall ticket
+
+func (s *server[R, Q]) begin(ctx context.Context, token string) step[R, Q] {
+	if token != "" {
+		return step[R, Q]{admit: &ticket{token: token, answers: s.exchange.Answers()}}
+	}
+	if s.Pages != nil {
+		// Before the gate and the handler, or a no could be skipped.
+		if parked := s.findParked(ctx); parked != nil {
+			return step[R, Q]{wait: parked}
 		}
 	}
-	return s.serve(ctx, next)
+	return step[R, Q]{admit: &firstCall}
 }
 
-// serve runs resumed rounds, from next or from the page that the call is waiting
-// at, until the client is due a reply.
-func (s *server[R, Q]) serve(ctx context.Context, next ticket) (reply Reply[R, Q], err error) {
-	for {
-		if s.atPage != nil {
-			if next, reply, err = s.awaitPage(ctx); next.token == "" {
-				return reply, err
-			}
-		}
-		s.atPage, s.forClient = nil, nil
-		reply, err = s.round(ctx, next)
-		if resumed := s.in.round; !next.own && s.atPage != nil {
-			// Its kept reply says that the page is waiting. If the page is answered
-			// before this request ends, a retry must get what was sent instead.
-			defer func() {
-				if s.in.round != nil && s.in.round != resumed {
-					s.keep(ctx, resumed, true, reply, err)
-				}
-			}()
-		}
-		switch {
-		case s.forClient != nil:
-			if next, err = s.askOldClient(ctx, reply); err != nil {
-				return Reply[R, Q]{}, err
-			}
-		case s.atPage == nil:
-			return reply, err
-		}
-	}
+// A round is one pass through admit, run and settle.
+type round[R, Q any] struct {
+	*server[R, Q]
+	ticket
+	guarded *roundseal.Round // nil on a first call, until it pauses
+	resumed roundseal.Pause
+	current *asking.Run
+	ending  roundseal.Ending
 }
 
-// round resumes the call, and runs the handler at most once.
-func (s *server[R, Q]) round(ctx context.Context, t ticket) (reply Reply[R, Q], err error) {
-	if err := s.admit(ctx, t); err != nil {
-		return s.turnAway(ctx, t, err)
+// round runs the handler at most once.
+func (s *server[R, Q]) round(ctx context.Context, t ticket) (next step[R, Q]) {
+	r := &round[R, Q]{server: s, ticket: t}
+	if err := r.admit(ctx); err != nil {
+		next.reply, next.err = s.turnAway(ctx, t, err)
+		return next
 	}
-	s.ending = roundseal.EndingUnknown // which stands if the handler panics
-	defer func() { s.close(ctx, reply, err) }()
-	if err = s.start(ctx); err == nil {
-		reply, err = s.run(ctx)
+	r.ending = roundseal.EndingUnknown // which stands if the handler panics
+	defer func() { r.close(ctx, next) }()
+	if next.err = r.start(ctx); next.err == nil {
+		reply, err := r.run(ctx)
 		if reply.Panicked {
-			return Reply[R, Q]{}, err
+			return s.end(err)
 		}
-		reply, err = s.settle(ctx, reply, err)
+		next = r.settle(ctx, reply, err)
 	}
+	r.ending = next.ending(ctx)
+	return next
+}
+
+// ending returns how a round ended that came to this step.
+func (s step[R, Q]) ending(ctx context.Context) roundseal.Ending {
+	err := cmp.Or(s.err, s.reply.Err)
 	switch {
-	case reply.Paused || s.atPage != nil:
-		s.ending = roundseal.EndingPaused
-	case err == nil && reply.Err == nil:
-		s.ending = roundseal.EndingFinished
-	case !cutShort(ctx, cmp.Or(err, reply.Err)):
-		s.ending = roundseal.EndingFailed
+	case s.reply.Paused || s.ask != nil || s.wait != nil:
+		return roundseal.EndingPaused
+	case err == nil:
+		return roundseal.EndingFinished
+	case cutShort(ctx, err):
+		return roundseal.EndingUnknown
 	}
-	return reply, err
+	return roundseal.EndingFailed
 }
 
 // cutShort reports whether a handler failed because its client hung up. What it

@@ -13,63 +13,63 @@ import (
 	"github.com/roundseal/roundseal/internal/text"
 )
 
-// settle finishes the call, or seals its pause and delivers the questions.
-func (s *server[R, Q]) settle(ctx context.Context, reply Reply[R, Q], handlerErr error) (none Reply[R, Q], _ error) {
-	pending, fault := s.in.current.Finish()
+// settle finishes the call or seals its pause, and returns what is to happen.
+func (r *round[R, Q]) settle(ctx context.Context, reply Reply[R, Q], handlerErr error) step[R, Q] {
+	pending, fault := r.current.Finish()
 	said := handlerErr // the handler's error, in whichever form
 	if said == nil && !reply.Paused {
 		said = reply.Err
 	}
 	switch {
 	case errors.Is(fault, asking.ErrUnrecorded):
-		return none, Opaque(fault) // the guard has logged why
+		return r.end(Opaque(fault)) // the guard has logged why
 	case fault != nil:
-		return none, s.bug(ctx, fault)
+		return r.end(r.bug(ctx, fault))
 	case len(pending) > 0 && said == nil:
-		return none, s.bug(ctx, fmt.Errorf("the handler went on although question %.100q has no answer yet: return the error from ask at once", pending[0].Key))
+		return r.end(r.bug(ctx, fmt.Errorf("the handler went on although question %.100q has no answer yet: return the error from ask at once", pending[0].Key)))
 	case len(pending) > 0:
 		if lost := realError(said); lost != nil {
-			s.log(ctx, slog.LevelWarn, s.call(ctx), "roundseal: the handler returned another error than ask.ErrPaused while a question was pending; the call pauses, and the client does not see this error",
+			r.log(ctx, slog.LevelWarn, r.call(ctx), "roundseal: the handler returned another error than ask.ErrPaused while a question was pending; the call pauses, and the client does not see this error",
 				slog.String("key", text.Printable(pending[0].Key)), slog.String("error", text.Printable(lost.Error())))
 		}
-		return s.pause(ctx, s.pauseFor(pending))
+		return r.pause(ctx, r.pauseFor(pending))
 	case said != nil:
-		return s.failed(ctx, reply, handlerErr, said)
+		return r.failed(ctx, reply, handlerErr, said)
 	case reply.Paused:
-		return s.pause(ctx, s.pauseByHand(reply))
+		return r.pause(ctx, r.pauseByHand(reply))
 	}
-	for _, key := range s.in.current.Unread() {
-		s.log(ctx, slog.LevelWarn, s.call(ctx), "roundseal: the handler succeeded without reading the user's refusal or form, because it did not ask again in this run: keep the condition for asking in ask.Memo, or use ask.Require",
+	for _, key := range r.current.Unread() {
+		r.log(ctx, slog.LevelWarn, r.call(ctx), "roundseal: the handler succeeded without reading the user's refusal or form, because it did not ask again in this run: keep the condition for asking in ask.Memo, or use ask.Require",
 			slog.String("key", text.Printable(key)))
 	}
-	reply.Private = s.in.token != ""
-	return reply, nil
+	reply.Private = r.token != ""
+	return step[R, Q]{reply: reply}
 }
 
 // failed passes on the handler's error or isError result; said is either.
-func (s *server[R, Q]) failed(ctx context.Context, reply Reply[R, Q], handlerErr, said error) (none Reply[R, Q], _ error) {
+func (r *round[R, Q]) failed(ctx context.Context, reply Reply[R, Q], handlerErr, said error) step[R, Q] {
 	if _, ours := handlerErr.(*Error); ours { //nolint:errorlint // a handler's error passes through whole
-		return none, handlerErr
+		return r.end(handlerErr)
 	}
-	s.noteStrayPause(ctx, nil, said)
+	r.noteStrayPause(ctx, nil, said)
 	if handlerErr != nil {
-		return none, s.withCaveat(handlerErr)
+		return r.end(r.withCaveat(handlerErr))
 	}
 	// The text is compared because a result may keep only the text of an error.
-	if text := said.Error(); s.mayBeUnseen() && (strings.HasSuffix(text, asking.ErrDeclined.Error()) || strings.HasSuffix(text, asking.ErrCanceled.Error())) {
-		reply.Result = s.exchange.Append(reply.Result, textCaveat)
+	if text := said.Error(); r.mayBeUnseen() && (strings.HasSuffix(text, asking.ErrDeclined.Error()) || strings.HasSuffix(text, asking.ErrCanceled.Error())) {
+		reply.Result = r.exchange.Append(reply.Result, textCaveat)
 	}
-	return reply, nil
+	return step[R, Q]{reply: reply}
 }
 
 // mayBeUnseen reports whether the run read a refusal that the client could have
 // given without asking the user.
-func (s *server[R, Q]) mayBeUnseen() bool {
-	return s.in.page == nil && !s.PlaysPages && s.in.current.ReadRefusal()
+func (r *round[R, Q]) mayBeUnseen() bool {
+	return r.page == nil && !r.PlaysPages && r.current.ReadRefusal()
 }
 
-func (s *server[R, Q]) withCaveat(err error) error {
-	if (errors.Is(err, asking.ErrDeclined) || errors.Is(err, asking.ErrCanceled)) && s.mayBeUnseen() {
+func (r *round[R, Q]) withCaveat(err error) error {
+	if (errors.Is(err, asking.ErrDeclined) || errors.Is(err, asking.ErrCanceled)) && r.mayBeUnseen() {
 		return fmt.Errorf("%w%s", err, textCaveat)
 	}
 	return err
