@@ -46,7 +46,7 @@ func (g *Guard) Audit(ctx context.Context, d Decision) error {
 	if err != nil {
 		g.Fail(ctx, d.Call, CauseAudit, fmt.Errorf("roundseal: Config.Audit failed on decision %s (%s): %w", d.ID, d.Verdict, err))
 	}
-	if err == nil || d.Verdict != VerdictApproved {
+	if err == nil || d.Verdict != VerdictApproved && !d.OnPage { // a page's no is reported again
 		g.report(ctx, d.Call, Event{Outcome: OutcomeDecided, Method: d.Call.Method, Verdict: d.Verdict, OnPage: d.OnPage}, nil)
 	}
 	return err

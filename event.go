@@ -25,7 +25,7 @@ const (
 	OutcomeRejected  Outcome = "rejected"  // a token was refused
 	OutcomeFailed    Outcome = "failed"    // the server could not do its part, for the event's Cause
 	OutcomeAbandoned Outcome = "abandoned" // the client hung up while the store was being asked
-	OutcomeRepeated  Outcome = "repeated"  // a retry was given the kept reply, or told that the call had finished
+	OutcomeRepeated  Outcome = "repeated"  // a retry was given the kept reply, or told that the call had finished or is still running
 	OutcomeUnknown   Outcome = "unknown"   // a retry was told that the call's outcome is unknown
 	OutcomeDecided   Outcome = "decided"   // a Require got its yes or no or, with Config.Audit, a Confirm did
 )

@@ -10,6 +10,8 @@ import (
 	"sync/atomic"
 
 	"github.com/roundseal/roundseal/internal/flood"
+	"github.com/roundseal/roundseal/internal/history"
+	"github.com/roundseal/roundseal/internal/shelf"
 	"github.com/roundseal/roundseal/keys"
 	"github.com/roundseal/roundseal/replay"
 )
@@ -20,6 +22,7 @@ type Guard struct {
 	config    Config // with every default filled in
 	ephemeral bool
 	flood     flood.Limiter
+	book      *history.Book // nil if the store keeps no records
 
 	checkDue, checkFailed atomic.Bool // see checkStore
 }
@@ -45,6 +48,7 @@ func NewGuard(config Config) (*Guard, error) {
 		guard.config.Codec = codec
 		guard.ephemeral = strings.HasPrefix(key.ID(), "ephemeral-")
 	}
+	guard.book = history.Open(shelf.Of(guard.Records))
 	config.warn(config.Logger)
 	guard.checkDue.Store(true)
 	guard.checkStore()

@@ -5,14 +5,13 @@ import (
 	"encoding/json"
 	"errors"
 	"log/slog"
+	"time"
 
 	"github.com/roundseal/roundseal/internal/format/arghash"
 	"github.com/roundseal/roundseal/internal/format/kept"
-	"github.com/roundseal/roundseal/internal/format/record"
-	"github.com/roundseal/roundseal/internal/storehint"
+	"github.com/roundseal/roundseal/internal/format/parked"
+	"github.com/roundseal/roundseal/internal/history"
 )
-
-const maxKeptReply = 1 << 20
 
 // An Ending says how a round ended.
 type Ending string
@@ -25,13 +24,6 @@ const (
 	EndingUnknown  Ending = "unknown"  // it was started, and no more is known
 )
 
-// keeping is what a round needs to keep its reply.
-type keeping struct {
-	records *Records
-	answers string // their hash
-	started Record
-}
-
 // Resume is [Guard.Begin] for an adapter that honours [Policy.KeepResult].
 // Answers are the request's, by key. End the round with [Round.Keep], or each
 // retry waits and is then told that the outcome is unknown.
@@ -41,27 +33,43 @@ type keeping struct {
 // that is still running.
 func (g *Guard) Resume(ctx context.Context, call Call, answers map[string]json.RawMessage) (*Round, error) {
 	return g.begin(ctx, call, func(r *Round, ctx context.Context, event *Event) error {
-		if r.policy.KeepResult == 0 {
+		terms := r.historyTerms(ctx, answers)
+		if r.history = history.For(ctx, terms); r.policy.KeepResult == 0 && !r.history.Followed() {
 			return r.spend(ctx, event)
-		}
-		records, err := g.Records(record.Reply)
-		if err != nil {
-			return failure{CauseMisuse, err}
 		}
 		if err := ctx.Err(); err != nil {
 			return storeFailure(ctx, err)
 		}
-		r.keeping = &keeping{records: records, answers: hashAnswers(r.resumed.Asked, answers)}
 		// A claim that is called off half-way could spend the token with nothing to show for it.
-		err = r.spend(context.WithoutCancel(ctx), event)
-		if errors.Is(err, ReasonReplayed) || errors.Is(err, ReasonExpired) {
-			return r.findReply(ctx, err, event)
-		}
-		if err == nil { // claims cannot be read, so a late retry needs this to learn of the claim
-			r.keeping.started, _, _ = r.store(ctx, Record{}, kept.Round{})
+		err := r.spend(context.WithoutCancel(ctx), event)
+		replayed := errors.Is(err, ReasonReplayed)
+		switch {
+		case err == nil: // claims cannot be read, so a late retry needs this to learn of the claim
+			r.history.Start(ctx)
+		case r.history.FromPage && replayed:
+			event.Outcome = OutcomeRepeated
+			return &Repeat{Ending: EndingUnknown, ID: r.opened.ID, Pause: r.resumed}
+		case !r.history.FromPage && terms.KeepsReply && (replayed || errors.Is(err, ReasonExpired)):
+			return r.findReply(ctx, terms.Answers, err, event)
 		}
 		return err
 	})
+}
+
+func (r *Round) historyTerms(ctx context.Context, answers map[string]json.RawMessage) history.Terms {
+	terms := history.Terms{
+		Book: r.guard.book, ID: r.opened.ID, Caller: (*parked.Person)(r.call.Principal), Journal: r.resumed.Journal,
+		KeepsReply: r.policy.KeepResult > 0 && r.singleUse,
+		Life:       func() time.Duration { return max(r.policy.KeepResult, claimLife(r.opened.ExpiresAt)) },
+		Failed: func(err error) {
+			r.guard.log(ctx, slog.LevelWarn, "roundseal: a round's progress or reply is not kept, so a retry or a page may not learn of it", r.call,
+				slog.Bool("kept", false), slog.String("error", err.Error()))
+		},
+	}
+	if terms.KeepsReply {
+		terms.Answers = hashAnswers(r.resumed.Asked, answers)
+	}
+	return terms
 }
 
 // hashAnswers covers the answers that were asked for, however they are spelled.
@@ -81,60 +89,12 @@ func hashAnswers(asked map[string]string, answers map[string]json.RawMessage) st
 // a token that never left the server, and one over 1 MiB or of a reusable token
 // is left out. Keep does nothing without [Policy.KeepResult], and a failure is only logged.
 func (r *Round) Keep(ctx context.Context, ending Ending, reply []byte) {
-	if r.keeping == nil {
+	if r.history == nil {
 		return
 	}
-	round := kept.Round{Ending: string(ending)}
+	round := kept.Round{Ending: string(ending), Reply: reply}
 	if ending == EndingPaused {
 		round.Next, round.NextExpiresAtMs = r.sealed.ID, r.sealed.ExpiresAt.UnixMilli()
 	}
-	if len(reply) <= maxKeptReply && r.singleUse {
-		round.Reply = reply
-	}
-	err := r.replace(ctx, round)
-	// After any other error the reply may be stored, and a retry is better served by it.
-	if len(round.Reply) > 0 && (errors.Is(err, storehint.ErrNoRoom) || errors.Is(err, storehint.ErrShare)) {
-		round.Reply = nil // there may be room for the ending alone
-		_ = r.replace(ctx, round)
-	}
-}
-
-// replace puts round in the place of "started", which may have been stored
-// although its write seemed to fail.
-func (r *Round) replace(ctx context.Context, round kept.Round) error {
-	_, stored, err := r.store(ctx, r.keeping.started, round)
-	if stored || err != nil {
-		return err
-	}
-	current, err := r.keeping.records.Get(context.WithoutCancel(ctx), r.opened.ID)
-	if err != nil {
-		r.notKept(ctx, err)
-		return err
-	}
-	_, _, err = r.store(ctx, current, round)
-	return err
-}
-
-func (r *Round) store(ctx context.Context, old Record, round kept.Round) (Record, bool, error) {
-	ctx = storehint.For(context.WithoutCancel(ctx), r.call.Principal, storehint.Expendable)
-	round.Answers = r.keeping.answers
-	life := max(r.policy.KeepResult, claimLife(r.opened.ExpiresAt))
-	written, stored, err := r.keeping.records.Swap(ctx, r.opened.ID, old, round.Encode(), life)
-	if err != nil {
-		r.notKept(ctx, err)
-	}
-	return written, stored, err
-}
-
-func (r *Round) notKept(ctx context.Context, err error) {
-	r.guard.log(ctx, slog.LevelWarn, "roundseal: a reply is not kept, so a retry would not get it", r.call,
-		slog.Bool("kept", false), slog.String("error", err.Error()))
-}
-
-func endingOf(round kept.Round) Ending {
-	switch ending := Ending(round.Ending); ending {
-	case EndingFinished, EndingFailed, EndingPaused:
-		return ending
-	}
-	return EndingUnknown
+	r.history.End(context.WithoutCancel(ctx), round)
 }

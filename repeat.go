@@ -1,17 +1,12 @@
 package roundseal
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"time"
 
-	"github.com/roundseal/roundseal/internal/format/kept"
-)
-
-const (
-	replyPatience = 20 * time.Second
-	firstPoll     = 10 * time.Millisecond
-	slowestPoll   = 500 * time.Millisecond
+	"github.com/roundseal/roundseal/internal/history"
 )
 
 // A Repeat is the error from [Guard.Resume] for a retry of a round that has
@@ -29,55 +24,37 @@ type Repeat struct {
 func (r *Repeat) Error() string { return "roundseal: this round has already run: " + string(r.Ending) }
 
 // findReply returns a [*Repeat], or else rejection, which says that the token is
-// spent or expired.
-func (r *Round) findReply(ctx context.Context, rejection error, event *Event) error {
-	if !r.singleUse {
-		return rejection
+// spent or expired. Answers is the hash of the retry's.
+func (r *Round) findReply(ctx context.Context, answers string, rejection error, event *Event) error {
+	book, until := r.guard.book, time.Now().Add(history.Patience)
+	read := func(ctx context.Context) (history.Round, error) {
+		return book.Round(ctx, r.opened.ID, history.Hearsay{Since: r.opened.ExpiresAt.Add(-r.policy.TTL)})
 	}
-	round, found, err := r.awaitEnding(ctx, errors.Is(rejection, ReasonReplayed))
-	if err != nil {
-		return err
+	round, err := read(ctx)
+	if round.State == history.NotStarted && !errors.Is(rejection, ReasonReplayed) {
+		return cmp.Or(err, rejection)
 	}
-	repeat := &Repeat{Ending: endingOf(round), Reply: round.Reply, ID: r.opened.ID, Pause: r.resumed}
+	if !round.Settled() {
+		r.history.Waiting()
+	}
+	round, err = book.Await(ctx, round, until, read)
+	if err != nil && (r.history.Attended || errors.Is(ctx.Err(), context.Canceled)) {
+		return storeFailure(ctx, err)
+	}
+
+	repeat := &Repeat{Ending: EndingUnknown, ID: r.opened.ID, Pause: r.resumed}
 	switch {
-	case !found:
+	case round.State == history.Running && r.history.Attended:
+		event.Outcome = OutcomeRepeated
+	case !round.Settled() || round.State == history.Unknown:
+		event.Outcome = OutcomeUnknown
+	case round.Answers != answers:
 		return rejection
-	case repeat.Ending == EndingUnknown:
-		event.Outcome, repeat.Reply = OutcomeUnknown, nil
-	case round.Answers != r.keeping.answers:
-		return rejection
-	case repeat.Ending == EndingPaused && (round.Reply == nil || time.Now().UnixMilli() >= round.NextExpiresAtMs):
+	case round.State == history.Paused && !round.NextOnPage && (round.Reply == nil || time.Now().UnixMilli() >= round.NextExpiresAtMs):
 		return rejection
 	default:
-		event.Outcome = OutcomeRepeated
+		event.Outcome, repeat.Ending, repeat.Reply = OutcomeRepeated, Ending(round.State), round.Reply
 	}
+	r.history.Found = round
 	return repeat
-}
-
-// awaitEnding reads the round's record until that has an ending or time is up.
-// Found is false if nothing says that the round ever started.
-func (r *Round) awaitEnding(ctx context.Context, claimed bool) (round kept.Round, found bool, _ error) {
-	waiting, cancel := context.WithTimeout(ctx, replyPatience)
-	defer cancel()
-	for pause := firstPoll; ; pause = min(2*pause, slowestPoll) {
-		record, err := r.keeping.records.Get(waiting, r.opened.ID)
-		if record.Version == nil && !claimed {
-			return round, false, err
-		}
-		claimed = true
-		if record.Version != nil {
-			// What cannot be read now will not become readable.
-			if round, ok := kept.Decode(record.Value); !ok || round.Ending != "" {
-				return round, true, nil
-			}
-		}
-		select {
-		case <-time.After(pause):
-		case <-waiting.Done():
-			if errors.Is(ctx.Err(), context.Canceled) {
-				return round, false, errHungUp
-			}
-			return round, true, nil
-		}
-	}
 }

@@ -13,6 +13,7 @@ import (
 
 	"github.com/roundseal/roundseal/internal/format/arghash"
 	"github.com/roundseal/roundseal/internal/format/continuation"
+	"github.com/roundseal/roundseal/internal/history"
 )
 
 // A Pause is what a call carries from one round to the next.
@@ -43,7 +44,7 @@ type Round struct {
 	singleUse bool
 	sealed    State // zero until the round has paused
 	paused    atomic.Bool
-	keeping   *keeping // nil unless its reply is to be kept
+	history   *history.Writer // nil unless it came from Resume
 
 	policyOnce sync.Once
 	policy     Policy

@@ -34,6 +34,8 @@ func storeFailure(ctx context.Context, err error) error {
 	switch {
 	case errors.Is(ctx.Err(), context.Canceled):
 		return errHungUp
+	case errors.As(err, new(failure)):
+		return err
 	case errors.Is(err, storehint.ErrShare):
 		return failure{CauseCallerLimit, fmt.Errorf("roundseal: %w", err)}
 	}
@@ -49,7 +51,7 @@ func (g *Guard) claim(ctx context.Context, caller *Principal, state State, event
 	if g.config.Replay == nil {
 		return failure{CauseMisuse, errors.New("roundseal: the token was sealed as single-use, but this guard has no store: keep Config.Replay until such tokens have expired")}
 	}
-	ctx, cancel := g.storeContext(storehint.For(ctx, caller, storehint.Vital))
+	ctx, cancel := g.storeContext(storehint.For(ctx, (*storehint.Who)(caller), storehint.Vital))
 	defer cancel()
 	start := time.Now()
 	first, err := g.config.Replay.Claim(ctx, state.ID, claimLife(state.ExpiresAt))

@@ -11,8 +11,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/roundseal/roundseal"
 	"github.com/roundseal/roundseal/approve"
+	"github.com/roundseal/roundseal/internal/format/kept"
 	"github.com/roundseal/roundseal/internal/format/parked"
 	"github.com/roundseal/roundseal/internal/testkit/pagetest"
 )
@@ -59,9 +59,9 @@ func TestThePageAfterALocalClickWaitsForTheCall(t *testing.T) {
 	site := pagetest.Local(t, nil)
 	// On a busy machine a call can miss that moment, so one success in a few will do.
 	for range 10 {
-		request := site.Park(pagetest.Pause{}).Settle(parked.Decision{Accepted: true})
-		time.AfterFunc(100*time.Millisecond, func() { _ = site.Lot.Progress(t.Context(), request.Request, roundseal.EndingFinished) })
-		if strings.Contains(get(t, request.URL, "").body, "carried out") {
+		request := site.Park(pagetest.Pause{}).Settle(parked.Decision{Accepted: true, Time: time.Now()})
+		time.AfterFunc(100*time.Millisecond, func() { request.Ran(kept.Round{Ending: "finished"}) })
+		if strings.Contains(get(t, request.URL, "").body, "has finished") {
 			return
 		}
 	}

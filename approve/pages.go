@@ -3,7 +3,6 @@ package approve
 import (
 	"context"
 	"errors"
-	"fmt"
 	"net/http"
 	"net/netip"
 	"net/url"
@@ -40,8 +39,9 @@ type Options struct {
 	Allow func(ctx context.Context, request Request, person roundseal.Principal) (bool, error)
 
 	// Notify, if set, is told once of each new request, to pass its link on; only a
-	// failure of the store can make that twice. If it fails, the client is told, and its next call tries again. The context ends
-	// after 30 seconds.
+	// failure of the store can make that twice. If it fails, the next call tries
+	// again, and the client gets the link only if the caller is the one to answer.
+	// The context ends after 30 seconds.
 	Notify func(context.Context, Request) error
 
 	// Always sends every question to a page, also for clients that say they can ask.
@@ -81,28 +81,29 @@ func New(guard *roundseal.Guard, options Options) (*Pages, error) {
 	if err != nil {
 		return nil, err
 	}
-	terms := approval.Terms{Path: base.Path, Always: options.Always, Announces: options.Notify != nil}
-	lot, err := approval.New(guard, terms, func(lot *approval.Lot) approval.Site {
-		site := &publicSite{Handler: web.New(lot, base), notify: options.Notify}
-		site.SignIn = options.SignIn
-		if options.Allow != nil {
-			site.Allow = func(ctx context.Context, request *approval.Request, person roundseal.Principal) (bool, error) {
-				return options.Allow(ctx, exported(request, site.Address(request.Link)), person)
-			}
+	public := web.Public{Base: base, Always: options.Always, SignIn: options.SignIn}
+	if options.Allow != nil {
+		public.Allow = func(ctx context.Context, request *approval.Request, url string, person roundseal.Principal) (bool, error) {
+			return options.Allow(ctx, exported(request, url), person)
 		}
-		return site
-	})
+	}
+	if options.Notify != nil {
+		public.Notify = func(ctx context.Context, request *approval.Request, url string) error {
+			return options.Notify(ctx, exported(request, url))
+		}
+	}
+	lot, err := web.NewPublic(guard, public)
 	return (*Pages)(lot), err
 }
 
 // ServeHTTP shows a request's page, and takes its answer.
 func (p *Pages) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	(*approval.Lot)(p).Site().ServeHTTP(w, r)
+	web.SiteOf((*approval.Lot)(p)).ServeHTTP(w, r)
 }
 
 // Close ends the listener of [Local] pages, after which they cannot ask. It does
 // nothing to pages from [New], whose server is yours.
-func (p *Pages) Close() error { return (*approval.Lot)(p).Site().Close() }
+func (p *Pages) Close() error { return web.SiteOf((*approval.Lot)(p)).Close() }
 
 // parseBaseURL does not quote the address in its errors, since it may hold a password.
 func parseBaseURL(address string) (*url.URL, error) {
@@ -128,24 +129,4 @@ func isLoopback(host string) bool {
 func exported(request *approval.Request, address string) Request {
 	first := request.Questions[0]
 	return Request{Call: request.Call(), Key: first.Key, Message: first.Message, URL: address, ExpiresAt: request.ExpiresAt}
-}
-
-// publicSite is served by the user's own server.
-type publicSite struct {
-	*web.Handler
-	notify func(context.Context, Request) error
-}
-
-func (*publicSite) Close() error { return nil }
-
-func (s *publicSite) URL(link string) (string, error) { return s.Address(link), nil }
-
-func (s *publicSite) Announce(ctx context.Context, request *approval.Request, address string) error {
-	if s.notify == nil { // the request comes from a replica that has one
-		return nil
-	}
-	if err := web.Recovered(func() error { return s.notify(ctx, exported(request, address)) }); err != nil {
-		return fmt.Errorf("Options.Notify: %w", err)
-	}
-	return nil
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/roundseal/roundseal"
 	"github.com/roundseal/roundseal/approve"
+	"github.com/roundseal/roundseal/internal/approval/web"
 	"github.com/roundseal/roundseal/internal/testkit/pagetest"
 	"github.com/roundseal/roundseal/keys"
 	"github.com/roundseal/roundseal/replay"
@@ -51,7 +52,7 @@ func TestBaseURLIsSecureAndPlain(t *testing.T) {
 	} {
 		site := pagetest.New(t, approve.Options{BaseURL: address, SignIn: always(&roundseal.Principal{Issuer: pagetest.Issuer, Subject: caller})})
 		link := site.Park(pagetest.Pause{}).Link
-		url, _ := site.Lot.Site().URL(link)
+		url, _ := web.SiteOf(site.Lot).URL(link)
 		shown := httptest.NewRecorder()
 		site.Pages.ServeHTTP(shown, httptest.NewRequest("GET", url, nil))
 		if url != prefix+link || len(link) != 26 || shown.Code != 200 {

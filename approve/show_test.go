@@ -70,8 +70,8 @@ func TestThePageSaysOnlyWhatTheRecordsShow(t *testing.T) {
 		{parked.Decision{}, true, "will not run"},
 		{parked.Decision{TakenAt: time.Now(), Ending: "finished"}, false, "will not run"},
 		{taken(0, ""), false, "now running"},
-		{taken(0, roundseal.EndingFinished), false, "carried out"},
-		{taken(0, roundseal.EndingFinished), true, "carried out"},
+		{taken(0, roundseal.EndingFinished), false, "has finished"},
+		{taken(0, roundseal.EndingFinished), true, "has finished"},
 		{taken(0, roundseal.EndingFailed), false, "the call failed"},
 		{taken(0, roundseal.EndingPaused), false, "another question"},
 		{taken(0, roundseal.EndingUnknown), false, "outcome is unknown"},
@@ -83,8 +83,8 @@ func TestThePageSaysOnlyWhatTheRecordsShow(t *testing.T) {
 			request.Expire()
 		}
 		shown := get(t, request.URL, caller).want(200, c.want, "Send the money?")
-		if lacks(t, shown.body, "<form"); c.want != "carried out" {
-			lacks(t, shown.body, "carried out")
+		if lacks(t, shown.body, "<form"); c.want != "has finished" {
+			lacks(t, shown.body, "has finished")
 		}
 	}
 	// After this no the handler runs again, so the page must not promise that nothing will.

@@ -106,8 +106,8 @@ func Form[T any](ctx context.Context, key, message string, opts ...Option) (T, e
 // a URL, or the condition under which a question is asked. While a question is
 // pending it returns [ErrPaused] without computing.
 //
-// A value is kept only by a pause that follows it. So a memo can hold an
-// idempotency key only if it comes before the last question.
+// A value is kept only by a pause that follows it. For a key that makes an action
+// happen once, use [IdempotencyKey] instead.
 //
 // The value travels in the token as JSON, and is returned as it comes back from
 // JSON, in the first run too. Memo is not exactly-once: a call that is started

@@ -251,14 +251,17 @@ func TestACallStartedAnewIsToldOfTheEarlierYes(t *testing.T) {
 		}))
 		iban := fill(`{"iban":"DE89"}`)
 		p.call(decline)
-		if p.gets("done 1", yes, iban); p.asked[0].Message != "Sure?" {
-			r.Error(p.asked)
+		p.gets("done 1", yes, iban)
+		if r.wantIn(p.asked[0].Message, "last declined"); strings.Contains(p.asked[0].Message, "confirmed") {
+			r.Error(p.asked[0].Message)
 		}
 		failure = errors.New("no funds")
 		p.call(yes, iban)
-		r.wantIn(p.asked[0].Message, "already confirmed", " ago", "finished", "\nSure?")
+		r.wantIn(p.asked[0].Message, "already confirmed", " UTC", "finished", "\nSure?")
 		p.call(decline)
 		r.wantIn(p.asked[0].Message, "already", "failed")
+		p.call(decline)
+		r.wantIn(p.asked[0].Message, "already", "failed", "finished or may have", "last declined") // a no never hides a yes
 		if r.first.Arguments = `{"amount":"2"}`; !r.isResource() {
 			if p.call(decline); p.asked[0].Message != "Sure?" {
 				r.Error(p.asked)
@@ -324,11 +327,11 @@ func TestRoundTripsOfAKeptCall(t *testing.T) {
 		r.serve(config, new(action).after(require))
 		retry := r.confirmed()
 		r.finishes(retry, "done 1")
-		takes(5, "a confirmed call")
+		takes(7, "a confirmed call")
 		r.finishes(retry, "done 1")
 		takes(2, "a retry")
 		r.finishes(r.confirmed(), "done 2")
-		takes(6, "the same call anew")
+		takes(10, "the same call anew")
 
 		store.down.Add(1)
 		r.finishes(r.confirmed(), "done 3") // records that fail stop nothing

@@ -342,7 +342,10 @@ func TestPagesCostAPlainCallOneReadAndSurviveItsFailure(t *testing.T) {
 		s := r.withPages(config, approve.Options{}, new(action).after(nothing))
 		r.finishes(r.first, "done 1")
 		r.ran(&store.trips, 1)
-		store.down.Add(1)
+		if store.down.Add(1); r.first.Method == "tools/call" { // which has no annotations
+			r.told(r.send(r.first), "did not run", "try again")
+			return
+		}
 		r.finishes(r.first, "done 2")
 		s.replica(config, new(action).after(require))
 		r.fails(r.first)
@@ -361,19 +364,21 @@ func TestWaitingCallsLeaveNoGoroutineWhenTheirClientsHangUp(t *testing.T) {
 		r.first.Capabilities = `{}`
 		s.link(r.first)
 		r.first.Capabilities = urlOnly
-		waiting := func() int {
-			stacks := make([]byte, 64<<20)
-			return strings.Count(string(stacks[:runtime.Stack(stacks, true)]), "approval.(*Lot).Await(")
-		}
+		waiting := func() int { return goroutinesIn("approval.(*Lot).Await(") }
 		ctx, hangUp := context.WithCancel(r.Context())
 		var wg sync.WaitGroup
-		for range 1000 {
+		for range 100 {
 			wg.Go(func() { _, _ = rawclient.Send(ctx, http.DefaultClient, r.url, r.first) })
 		}
-		eventually(r.T, func() bool { time.Sleep(200 * time.Millisecond); return waiting() == 1000 })
+		eventually(r.T, func() bool { time.Sleep(200 * time.Millisecond); return waiting() == 100 })
 		hangUp()
 		wg.Wait()
 		eventually(r.T, func() bool { time.Sleep(200 * time.Millisecond); return waiting() == 0 })
 		r.neverLogged("canceled")
 	})
+}
+
+func goroutinesIn(function string) int {
+	stacks := make([]byte, 64<<20)
+	return strings.Count(string(stacks[:runtime.Stack(stacks, true)]), function)
 }

@@ -274,9 +274,11 @@ func TestAPageWhoseTokenAStallSpentDoesNotHoldUpEveryCall(t *testing.T) {
 	r, config, store := newRig(t, "gosdk", "tool"), keeping(), new(stallingStore)
 	config.Replay = store
 	s := r.withPages(config, approve.Options{}, new(action).after(require))
-	s.press(s.link(r.first), "accept")
+	link := s.link(r.first)
+	s.press(link, "accept")
 	store.armed.Store(true)
 	r.fails(r.first, "cause=store")
 	r.told(r.send(r.first), "unknown")
-	r.told(r.send(r.first), "already used the approval")
+	r.wantIn(must(browse(link, "alice", "")), "outcome is unknown")
+	s.link(r.first)
 }

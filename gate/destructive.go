@@ -4,14 +4,22 @@ import (
 	"context"
 
 	"github.com/roundseal/roundseal/ask"
+	"github.com/roundseal/roundseal/internal/asking"
+	"github.com/roundseal/roundseal/internal/describe"
+	"github.com/roundseal/roundseal/internal/format/parked"
 )
 
 // Destructive is the [Rule] that asks before each destructive tool, and lets any
 // other run. It calls [ask.Require] with [Call.Describe], under the key
 // "gate.Destructive". For exceptions and thresholds, write a rule that ends in it.
+//
+// It refuses arguments that are too large both for a client and for a page.
 func Destructive(ctx context.Context, call Call) error {
 	if !call.Destructive || call.ReadOnly {
 		return nil
+	}
+	if len(call.Arguments) > parked.MaxSize && describe.Exceeds(call.Arguments, asking.MaxShownMessage) {
+		return asking.ErrTooLarge // before describing them, which would cost many times their size
 	}
 	return ask.Require(ctx, "gate.Destructive", call.Describe())
 }

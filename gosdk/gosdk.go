@@ -44,6 +44,11 @@ type Options struct {
 	// Pages ask the user in a browser where the client cannot be asked. They must
 	// have been made for the same guard.
 	Pages *approve.Pages
+
+	// Scope tells apart servers that share Pages or a store, such as "staging" and
+	// "production". A page's request and an "already" notice belong to one scope, and
+	// the page shows it. It does not bind the tokens that clients hold: Config.Audience does.
+	Scope string
 }
 
 // Protect puts guard around server's tools, prompts, resources and resource
@@ -60,7 +65,7 @@ func Protect(server *mcp.Server, guard *roundseal.Guard, opts *Options) {
 		panic("gosdk: Protect needs a server and a guard: check the error from roundseal.NewGuard")
 	}
 	opts = cmp.Or(opts, new(Options))
-	p := &protector{Setup: serve.Setup{Guard: guard, Gate: opts.Gate, Pages: (*approval.Lot)(opts.Pages)}, principal: opts.Principal}
+	p := &protector{Setup: serve.Setup{Guard: guard, Gate: opts.Gate, Pages: (*approval.Lot)(opts.Pages), Scope: opts.Scope}, principal: opts.Principal}
 	handle, _ := protectors.Load(server)
 	earlier := handle.Value()
 	if earlier != nil {
@@ -68,7 +73,7 @@ func Protect(server *mcp.Server, guard *roundseal.Guard, opts *Options) {
 	}
 	p.Check("gosdk: Protect")
 	if earlier == nil {
-		server.AddSendingMiddleware(watchSending)
+		server.AddSendingMiddleware(watchSending(server))
 	} else {
 		earlier.replaced.Store(true)
 		p.WarnOnce(context.Background(), "roundseal: gosdk.Protect was called twice on one server, and the second call takes the place of the first: call it once")
@@ -96,7 +101,7 @@ func (p *protector) inherit(earlier *protector) {
 	if p.principal == nil {
 		p.principal = earlier.principal
 	}
-	p.Pages = cmp.Or(p.Pages, earlier.Pages)
+	p.Pages, p.Scope = cmp.Or(p.Pages, earlier.Pages), cmp.Or(p.Scope, earlier.Scope)
 }
 
 func (p *protector) middleware(next mcp.MethodHandler) mcp.MethodHandler {

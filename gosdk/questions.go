@@ -10,9 +10,9 @@ import (
 )
 
 func (x *exchange) Client(context.Context) serve.Client {
-	client := serve.Client{Old: x.isOld()}
+	client := serve.Client{Old: x.isOld(), OverHTTP: x.request.GetExtra() != nil}
 	session := x.session()
-	client.Unreachable = session == nil || x.request.GetExtra() != nil && session.ID() == ""
+	client.Unreachable = session == nil || client.OverHTTP && session.ID() == ""
 
 	client.Declared = serve.OfVersion(x.described().ProtocolVersion())
 	if declared := x.described().ClientCapabilities(); declared != nil {
@@ -26,6 +26,8 @@ func (x *exchange) Client(context.Context) serve.Client {
 	}
 	return client
 }
+
+func (*exchange) Waiting(context.Context) {}
 
 func (x *exchange) session() *mcp.ServerSession {
 	session, _ := x.request.GetSession().(*mcp.ServerSession)

@@ -48,6 +48,11 @@ type Options struct {
 	// Pages ask the user in a browser where the client cannot be asked. They must
 	// have been made for the same guard.
 	Pages *approve.Pages
+
+	// Scope tells apart servers that share Pages or a store, such as "staging" and
+	// "production". A page's request and an "already" notice belong to one scope, and
+	// the page shows it. It does not bind the tokens that clients hold: Config.Audience does.
+	Scope string
 }
 
 // NewServer is [server.NewMCPServer] with guard around every tool, prompt,
@@ -61,7 +66,7 @@ type Options struct {
 // NewServer panics if guard is nil, or if Pages were made for another guard.
 func NewServer(guard *roundseal.Guard, opts *Options, name, version string, options ...server.ServerOption) *server.MCPServer {
 	opts = cmp.Or(opts, new(Options))
-	p := &protector{Setup: serve.Setup{Guard: guard, Gate: opts.Gate, Pages: (*approval.Lot)(opts.Pages)}, principal: opts.Principal}
+	p := &protector{Setup: serve.Setup{Guard: guard, Gate: opts.Gate, Pages: (*approval.Lot)(opts.Pages), Scope: opts.Scope}, principal: opts.Principal}
 	p.Check("mcpgo: NewServer")
 
 	// The first middleware is outermost, and the last hooks win.

@@ -45,7 +45,7 @@ func (p *protector) toolExchange(ctx context.Context, req *mcp.CallToolRequest) 
 		protector: p, results: toolResults{}, method: serve.CallTool, target: req.Params.Name, header: req.Header,
 		arguments: req.GetRawArguments(), received: req.Params.MultiRoundTripParams, inTask: runsAsTask(ctx, req),
 	}
-	if p.Gate != nil { // now, because the SDK has just chosen the handler
+	if p.Gate != nil || p.Pages != nil { // now, because the SDK has just chosen the handler
 		x.tool = describeTool(findTool(ctx, p.server, req.Params.Name))
 	}
 	return x

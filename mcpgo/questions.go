@@ -12,9 +12,9 @@ import (
 
 func (x *exchange[R]) Client(ctx context.Context) serve.Client {
 	if server.IsModernRequest(ctx) {
-		return serve.Client{InTask: x.inTask, Declared: serve.MultipleChoice | declared(server.RequestProtocolInfoFromContext(ctx).ClientCapabilities)}
+		return serve.Client{InTask: x.inTask, OverHTTP: len(x.header) > 0, Declared: serve.MultipleChoice | declared(server.RequestProtocolInfoFromContext(ctx).ClientCapabilities)}
 	}
-	client := serve.Client{InTask: x.inTask, Old: true, Unreachable: true}
+	client := serve.Client{InTask: x.inTask, OverHTTP: len(x.header) > 0, Old: true, Unreachable: true}
 	// Over stateless HTTP the session is made for this one request. It has seen no
 	// handshake, and the answer to a question would never find it.
 	if session, ok := server.ClientSessionFromContext(ctx).(interface {
@@ -26,6 +26,8 @@ func (x *exchange[R]) Client(ctx context.Context) serve.Client {
 	}
 	return client
 }
+
+func (*exchange[R]) Waiting(context.Context) {}
 
 func declared(c *mcp.ClientCapabilities) serve.Capabilities {
 	if c == nil {

@@ -1,10 +1,11 @@
 // Package asktest tests handlers that use package ask, without a server.
 //
 // [Run] takes a handler through real rounds, with a real guard and real tokens,
-// so it runs from the top each time as it would in production.
+// and through a real approval page's request where a server would use one. So it runs from the top each time as it would in production.
 package asktest
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -13,6 +14,7 @@ import (
 	"slices"
 
 	"github.com/roundseal/roundseal"
+	"github.com/roundseal/roundseal/internal/approval"
 	"github.com/roundseal/roundseal/internal/format/journal"
 	"github.com/roundseal/roundseal/internal/serve"
 )
@@ -61,43 +63,41 @@ func Run(ctx context.Context, handler func(context.Context) error, answers ...An
 	if err != nil {
 		return nil, err
 	}
-	unused := slices.Clone(answers)
+	user := &user{unused: slices.Clone(answers)}
+	if user.pages, err = approval.New(guard, user, false); err != nil {
+		return nil, err
+	}
 	x := &exchange{handler: handler}
-	for round, token := 1, ""; ; round++ {
+	for token := ""; ; {
 		x.noted = nil
-		reply, err := serve.Serve(ctx, &serve.Setup{Guard: guard, PlaysPages: true}, token, x)
-		if failed, ok := errors.AsType[*serve.Error](err); ok && failed.Told {
-			return asked, ended{failed}
-		} else if ok {
-			return asked, fmt.Errorf("asktest: a server would fail this call: %w", failed.Cause)
+		reply, err := serve.Serve(ctx, &serve.Setup{Guard: guard, Pages: user.pages}, token, x)
+		failed, ours := errors.AsType[*serve.Error](err)
+		switch {
+		case user.stuck != nil:
+			return user.asked, user.stuck
+		case ours && failed.Told:
+			return user.asked, ended{failed.Message, cmp.Or(user.dismissed, failed.Cause)}
+		case ours:
+			return user.asked, fmt.Errorf("asktest: a server would fail this call: %w", failed.Cause)
+		case err != nil:
+			return user.asked, x.returned // without what a server adds for the model
+		case !reply.Paused && len(user.unused) > 0:
+			return user.asked, fmt.Errorf("asktest: the handler succeeded without using the answer for %q", user.unused[0].key)
+		case !reply.Paused:
+			return user.asked, nil
 		}
-		if err == nil && !reply.Paused && len(unused) > 0 {
-			err = fmt.Errorf("asktest: the handler succeeded without using the answer for %q", unused[0].key)
-		}
-		if err != nil || !reply.Paused {
-			return asked, err
-		}
-		for _, q := range x.noted {
-			asked = append(asked, Question{Round: round, Key: q.Key, Message: q.Message, Schema: slices.Clone(q.Schema), URL: q.URL})
-		}
-		token, x.answers = reply.State, map[string]journal.Answer{}
-		for _, q := range x.noted {
-			i := slices.IndexFunc(unused, func(a Answer) bool { return a.key == q.Key })
-			if i < 0 {
-				return asked, fmt.Errorf("asktest: no answer is left for %q (%q); a question comes again if it changed or its answer did not fit", q.Key, q.Message)
-			}
-			content, err := json.Marshal(unused[i].content)
-			if err != nil {
-				return asked, fmt.Errorf("asktest: the answer for %q: %w", q.Key, err)
-			}
-			x.answers[q.Key] = journal.Answer{Action: unused[i].action, Content: content}
-			unused = slices.Delete(unused, i, i+1)
+		token = reply.State
+		if x.answers, err = user.answer(x.noted); err != nil {
+			return user.asked, err
 		}
 	}
 }
 
 // ended is a call that ended with a text for the model.
-type ended struct{ told *serve.Error }
+type ended struct {
+	text  string
+	cause error
+}
 
-func (e ended) Error() string { return e.told.Message }
-func (e ended) Unwrap() error { return e.told.Cause }
+func (e ended) Error() string { return e.text }
+func (e ended) Unwrap() error { return e.cause }

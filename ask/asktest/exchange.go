@@ -15,9 +15,10 @@ type reply = serve.Reply[struct{}, serve.Elicitation]
 
 // An exchange implements [serve.Exchange] for a client that can answer anything.
 type exchange struct {
-	handler func(context.Context) error
-	answers map[string]journal.Answer
-	noted   []serve.Elicitation // in the order asked
+	handler  func(context.Context) error
+	returned error // by its last run
+	answers  map[string]journal.Answer
+	noted    []serve.Elicitation // in the order asked
 }
 
 func (*exchange) Call(context.Context) (roundseal.Call, error) {
@@ -35,7 +36,8 @@ func (*exchange) Tool(context.Context) (serve.Tool, bool) { return serve.Tool{},
 func (*exchange) Refusal(string) (struct{}, bool) { return struct{}{}, false }
 
 func (x *exchange) Run(ctx context.Context, _ string, _ map[string]json.RawMessage) (reply, error) {
-	return reply{}, x.handler(ctx)
+	x.returned = x.handler(ctx)
+	return reply{}, x.returned
 }
 
 func (x *exchange) Question(q serve.Elicitation) serve.Elicitation {
@@ -44,6 +46,8 @@ func (x *exchange) Question(q serve.Elicitation) serve.Elicitation {
 }
 
 // The rest is for results, hand-written pauses, old clients and kept replies, and there are none here.
+
+func (*exchange) Waiting(context.Context) {}
 
 func (*exchange) Append(result struct{}, _ string) struct{} { return result }
 

@@ -1,196 +1,185 @@
 package approval
 
 import (
+	"cmp"
 	"context"
-	"crypto/rand"
 	"errors"
-	"fmt"
+	"log/slog"
 	"slices"
-	"strings"
+	"sync"
 	"time"
 
 	"github.com/roundseal/roundseal"
 	"github.com/roundseal/roundseal/internal/format/arghash"
 	"github.com/roundseal/roundseal/internal/format/parked"
 	"github.com/roundseal/roundseal/internal/format/record"
-	"github.com/roundseal/roundseal/internal/storehint"
+	"github.com/roundseal/roundseal/internal/report"
+	"github.com/roundseal/roundseal/internal/shelf"
 )
 
-const (
-	maxOpen        = 32
-	maxListed      = 8 * maxOpen // with those that are answered and not yet collected
-	maxRequestSize = 1 << 20
-	maxEncodedSize = 2<<20 - 128<<10 // what a store takes, less the record's wrapped key
-)
+var errLaterIndex = errors.New("roundseal: a later release wrote this caller's list of approval requests, so this replica cannot say what waits there: run one release on every replica")
 
-// The errors of [Lot.Park] whose text is fit for the client.
-var (
-	ErrTooMany  = fmt.Errorf("the caller already has %d approval requests open, or %d that no call has collected", maxOpen, maxListed)
-	ErrTooLarge = errors.New("its arguments and questions are over the 1 MiB that an approval page takes")
-)
+// An index is one caller's list of requests in one scope, as one call or click sees it.
+type index struct {
+	lot   *Lot
+	shelf shelf.Shelf
+	id    string
+	call  roundseal.Call
 
-// CallerID returns a digest that tells callers apart.
-func CallerID(caller *roundseal.Principal) string {
-	if caller == nil {
-		return record.Digest()
+	mu   sync.Mutex
+	seen *shelf.Record // when it was last read or written; nil if it has not been
+}
+
+func (l *Lot) indexOf(scope string, call roundseal.Call) *index {
+	of := (*parked.Person)(call.Principal).ID()
+	if scope != "" {
+		of = record.Digest(of, scope)
 	}
-	return record.Digest(caller.Issuer, caller.Subject, caller.Client)
+	return &index{lot: l, shelf: l.wingFor(scope).indexes, id: l.id(of), call: call}
+}
+
+// entriesIn returns the entries that have not expired. An index that does not
+// open counts as empty, or a revoked key would block its callers.
+func entriesIn(stored shelf.Record) ([]parked.Entry, error) {
+	if list := parked.Decode[parked.Index](stored.Value); list != nil {
+		return slices.DeleteFunc(list.Entries, func(e parked.Entry) bool { return !time.Now().Before(e.ExpiresAt) }), nil
+	}
+	if stored.Value != nil || record.IsLater(stored.Version) {
+		return nil, errLaterIndex
+	}
+	return nil, nil
+}
+
+func (x *index) noteIfSealed(ctx context.Context, stored shelf.Record, consequence string) {
+	if stored.Version != nil && stored.Value == nil && !record.IsLater(stored.Version) {
+		report.Log(ctx, x.lot.guard, slog.LevelWarn, x.call, "roundseal: a caller's list of approval requests is damaged, or under a key that this replica lacks, so "+consequence+
+			": unless that key was revoked, give every replica the newest keyring")
+	}
+}
+
+func (x *index) read(ctx context.Context) ([]parked.Entry, error) {
+	stored, err := x.shelf.Get(ctx, x.id)
+	if err != nil {
+		return nil, err
+	}
+	x.mu.Lock()
+	x.seen = &stored
+	x.mu.Unlock()
+	x.noteIfSealed(ctx, stored, "its requests and their answers are not found")
+	return entriesIn(stored)
+}
+
+func (x *index) lastSeen() (_ []parked.Entry, ok bool) {
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	if x.seen == nil {
+		return nil, false
+	}
+	entries, err := entriesIn(*x.seen)
+	return entries, err == nil
+}
+
+// edit replaces the entries by what change makes of them, if that says so.
+func (x *index) edit(ctx context.Context, change func([]parked.Entry) (_ []parked.Entry, changed bool, _ error)) error {
+	return x.lot.callers.inTurn(ctx, x.id, func(t *turn) error {
+		x.mu.Lock()
+		defer x.mu.Unlock()
+		var replaced shelf.Record
+		stored, err := shelf.Update(ctx, x.shelf, x.id, cmp.Or(t.written, x.seen), func(old shelf.Record) (value []byte, ttl time.Duration, _ error) {
+			entries, err := entriesIn(old)
+			changed := false
+			if replaced = (shelf.Record{}); err == nil {
+				entries, changed, err = change(entries)
+			}
+			if !changed || err != nil {
+				return nil, 0, err
+			}
+			for _, entry := range entries {
+				ttl = max(ttl, time.Until(entry.ExpiresAt))
+			}
+			value, err = parked.Encode(&parked.Index{Entries: entries})
+			replaced = old
+			return value, max(ttl, time.Second), err
+		})
+		if err == nil {
+			t.written, x.seen = &stored, &stored
+			x.noteIfSealed(ctx, replaced, "it was replaced, and its requests and their answers are lost")
+		}
+		return err
+	})
+}
+
+// editEntry changes the entry of a link, if it is still listed and change returns true.
+func (x *index) editEntry(ctx context.Context, link string, change func(*parked.Entry) bool) error {
+	return x.edit(ctx, func(entries []parked.Entry) ([]parked.Entry, bool, error) {
+		i := slices.IndexFunc(entries, linksTo(link))
+		return entries, i >= 0 && change(&entries[i]), nil
+	})
+}
+
+func linksTo(link string) func(parked.Entry) bool {
+	return func(e parked.Entry) bool { return e.Link == link }
+}
+
+// A Place is what its caller's index says of a call. It has no Link if the call is not parked.
+type Place struct {
+	parked.Entry
+
+	// Parked is the request, if that was parked just now.
+	Parked *Request
+
+	// Others is set if the caller has a request for this operation with other arguments.
+	Others bool
+
+	index *index
 }
 
 func operationOf(call roundseal.Call) string {
 	return record.Digest(call.Method, call.ProtocolVersion, call.Target)
 }
 
-// Admits reports whether caller may park. Under a public address the anonymous
-// caller may not, or strangers would get each other's yes and result.
-func (l *Lot) Admits(caller *roundseal.Principal) bool {
-	return caller == nil && l.terms.Local || caller != nil && caller.Subject != ""
-}
-
-// A Place is a call's entry in its caller's index.
-type Place struct {
-	parked.Entry
-
-	// New is set if the request was parked just now.
-	New bool
-
-	// Others is set if the caller has a request for this operation with other arguments.
-	Others bool
-}
-
-// placeIn returns the place of call, which has no Link if the call is not parked.
-func placeIn(entries []parked.Entry, call roundseal.Call) (place Place) {
-	operation, arguments := operationOf(call), ""
+// placeIn finds the call, whose arguments it hashes only if it must.
+func (x *index) placeIn(entries []parked.Entry, arguments func() string) *Place {
+	place, operation := &Place{index: x}, operationOf(x.call)
 	for _, entry := range entries {
-		if entry.Operation != operation || !time.Now().Before(entry.ExpiresAt) {
-			continue
-		}
-		if arguments == "" {
-			arguments = arghash.Sum(call.Arguments)
-		}
-		if entry.Arguments == arguments {
+		switch {
+		case entry.Operation != operation:
+		case entry.Arguments == arguments():
 			place.Entry = entry
-		} else {
+		case !entry.Taken:
 			place.Others = true
 		}
 	}
 	return place
 }
 
-// Find returns the place of call, or nil if it is not parked. It reads the store once.
-func (l *Lot) Find(ctx context.Context, call roundseal.Call) (*Place, error) {
-	stored, err := l.indexes.Get(ctx, l.id(CallerID(call.Principal)))
-	if err != nil || stored.Value == nil {
-		return nil, err
-	}
-	if index := parked.Decode[parked.Index](stored.Value); index != nil {
-		if place := placeIn(index.Entries, call); place.Link != "" {
-			return &place, nil
-		}
-	}
-	return nil, nil
-}
-
-// Park stores the pause that a round of call has just sealed. Its request takes the
-// place of the one with the link previous, which that round came from. If the
-// call is parked under any other link, Park returns that place instead.
-func (l *Lot) Park(ctx context.Context, call roundseal.Call, round *roundseal.Round, token string, questions []parked.Question, previous string) (*Place, error) {
-	request := newRequest(call, round, token, questions)
-	value, err := encodeRequest(request)
+// Find returns the place of call, in one read. An error means that the store
+// cannot say whether the call is parked.
+func (l *Lot) Find(ctx context.Context, scope string, call roundseal.Call) (*Place, error) {
+	x := l.indexOf(scope, call)
+	entries, err := x.read(ctx)
 	if err != nil {
 		return nil, err
 	}
-	own := parked.Entry{
-		Operation: operationOf(call), Arguments: arghash.Sum(call.Arguments),
-		Link: strings.ToLower(rand.Text()), ExpiresAt: request.ExpiresAt,
-	}
-	if l.terms.Announces {
-		own.AnnounceAt = time.Unix(1, 0).UTC() // at once, whatever a replica's clock says
-	}
+	return x.placeIn(entries, sync.OnceValue(func() string { return arghash.Sum(call.Arguments) })), nil
+}
 
-	var place Place
-	var stored roundseal.Record
-	err = l.editIndex(ctx, call.Principal, func(entries []parked.Entry) (_ []parked.Entry, changed bool, err error) {
-		entries = slices.DeleteFunc(entries, func(e parked.Entry) bool { return e.Link == previous })
-		if place = placeIn(entries, call); place.Link != "" {
-			return nil, false, nil
-		}
-		if isFull(entries) {
-			return nil, false, ErrTooMany
-		}
-		if stored.Version == nil { // before the index, so that no link leads nowhere
-			stored, _, err = l.requests.Swap(storehint.For(ctx, call.Principal, storehint.NewPage), l.id(own.Link), roundseal.Record{}, value, time.Until(own.ExpiresAt)+linger)
-		}
-		place.Entry, place.New = own, true
-		return append(entries, own), true, err
-	})
-	if stored.Version != nil && (errors.Is(err, ErrTooMany) || err == nil && !place.New) {
-		// Another call won the race, so give the room back.
-		_, _, _ = l.requests.Swap(ctx, l.id(own.Link), stored, []byte("{}"), time.Millisecond)
-	}
+// Forget takes the place out of its index, so that the same call starts anew. A failure is logged.
+func (p *Place) Forget(ctx context.Context) {
+	ctx, cancel := writing(ctx, p.index.call.Principal)
+	defer cancel()
+	p.forget(ctx)
+}
+
+func (p *Place) forget(ctx context.Context) {
+	p.logFailure(ctx, p.index.edit(ctx, func(entries []parked.Entry) ([]parked.Entry, bool, error) {
+		listed := slices.ContainsFunc(entries, linksTo(p.Link))
+		return slices.DeleteFunc(entries, linksTo(p.Link)), listed, nil
+	}))
+}
+
+func (p *Place) logFailure(ctx context.Context, err error) {
 	if err != nil {
-		return nil, err
+		p.index.lot.guard.Fail(ctx, p.index.call, roundseal.CauseStore, err)
 	}
-	return &place, nil
-}
-
-func isFull(entries []parked.Entry) bool {
-	open := 0
-	for _, entry := range entries {
-		if !entry.Answered {
-			open++
-		}
-	}
-	return open >= maxOpen || len(entries) >= maxListed
-}
-
-func encodeRequest(request *parked.Request) ([]byte, error) {
-	size := len(request.Arguments) + len(request.Token) + len(request.Target)
-	for _, q := range request.Questions {
-		size += len(q.Message) + len(q.Notice) + len(q.URL) + len(q.Schema) + len(q.Typed)
-	}
-	if size > maxRequestSize {
-		return nil, ErrTooLarge
-	}
-	value, err := parked.Encode(request)
-	if len(value) > maxEncodedSize {
-		return nil, ErrTooLarge
-	}
-	return value, err
-}
-
-// Forget takes a link out of its caller's index, so that the same call starts anew.
-func (l *Lot) Forget(ctx context.Context, caller *roundseal.Principal, link string) error {
-	return l.editIndex(ctx, caller, func(entries []parked.Entry) ([]parked.Entry, bool, error) {
-		before := len(entries)
-		entries = slices.DeleteFunc(entries, func(e parked.Entry) bool { return e.Link == link })
-		return entries, len(entries) < before, nil
-	})
-}
-
-// editEntry changes the entry of a link, if it is still listed and edit returns true.
-func (l *Lot) editEntry(ctx context.Context, caller *roundseal.Principal, link string, edit func(*parked.Entry) bool) error {
-	return l.editIndex(ctx, caller, func(entries []parked.Entry) ([]parked.Entry, bool, error) {
-		i := slices.IndexFunc(entries, func(e parked.Entry) bool { return e.Link == link })
-		return entries, i >= 0 && edit(&entries[i]), nil
-	})
-}
-
-// editIndex gives edit the entries that have not expired.
-func (l *Lot) editIndex(ctx context.Context, caller *roundseal.Principal, edit func([]parked.Entry) (_ []parked.Entry, changed bool, _ error)) error {
-	return update(storehint.For(ctx, caller, storehint.Vital), l.indexes, l.id(CallerID(caller)), func(index *parked.Index) (*parked.Index, time.Duration, error) {
-		var entries []parked.Entry
-		if index != nil {
-			entries = slices.DeleteFunc(index.Entries, func(e parked.Entry) bool { return !time.Now().Before(e.ExpiresAt) })
-		}
-		entries, changed, err := edit(entries)
-		if !changed || err != nil {
-			return nil, 0, err
-		}
-		var ttl time.Duration
-		for _, entry := range entries {
-			ttl = max(ttl, time.Until(entry.ExpiresAt))
-		}
-		return &parked.Index{Entries: entries}, ttl, nil
-	})
 }

@@ -1,116 +1,127 @@
-// Package approval holds the pauses that wait for a person on an approval page.
-// Adapters park and collect them, and a [Site] shows and decides them.
+// Package approval holds the pauses that wait for a person on a page. Calls park
+// and collect them, and a [Site] shows and decides them.
+//
+//	          ┌─ yes ─▶ Approved ─┬─ a call claims its token ─▶ Taken: the round's history goes on
+//	          │                   └─ time runs out ───────────▶ Lapsed
+//	Open ─────┼─ no ──▶ Declined ─── a call claims its token ─▶ Taken
+//	          └─ time runs out ───▶ Expired
+//
+//	Open, Approved, Declined ── its index no longer lists it ─▶ Lost
+//
+// A request is three records. The request has the token and the questions. The
+// decision is written once, by the first click. The caller's index leads from a
+// call to its link. The token's claim alone lets one call have the decision.
 package approval
 
 import (
 	"context"
-	"errors"
 	"math/rand/v2"
-	"net/http"
 	"time"
 
 	"github.com/roundseal/roundseal"
-	"github.com/roundseal/roundseal/internal/format/parked"
 	"github.com/roundseal/roundseal/internal/format/record"
+	"github.com/roundseal/roundseal/internal/history"
+	"github.com/roundseal/roundseal/internal/poll"
+	"github.com/roundseal/roundseal/internal/shelf"
+	"github.com/roundseal/roundseal/internal/storehint"
 )
 
-// linger is how long a page can still say what became of a request that has expired.
-const linger = 15 * time.Minute
-
-// A Lot is the requests of one guard. Package approve's Pages is defined over it.
+// A Lot is the requests of one guard at one site. Package approve's Pages is
+// defined over it, and so it must stay comparable.
 type Lot struct {
-	guard                        *roundseal.Guard
-	terms                        Terms
-	site                         Site
-	indexes, requests, decisions *roundseal.Records
+	guard  *roundseal.Guard
+	site   Site
+	always bool
+	book   *history.Book
+
+	plain, scoped wing
+	decisions     shelf.Shelf
+
+	callers *callers
+	answers *poll.Group[Status]   // by link
+	sweeps  *poll.Group[[]string] // by index
 }
 
-// Terms say how a lot's pages are used.
-type Terms struct {
-	// Path is that of the site's address. Lots with another path, or of which only
-	// one is Local, have other rules of who may decide, and so share no request.
-	Path string
-
-	// Always sends every question to a page.
-	Always bool
-
-	// Announces is set if the site's Announce does anything.
-	Announces bool
-
-	// Local makes the link a credential, which neither the client nor the log may
-	// get, and lets the anonymous caller park.
-	Local bool
+// A wing holds requests and their indexes. A replica of an earlier release knows
+// only the plain one, and so never acts on a request whose scope it would ignore.
+type wing struct {
+	initial           string // that its links start with
+	indexes, requests shelf.Shelf
 }
 
-// A Site is the web side of a lot.
+// A Site is where people answer. It is all that differs between public pages and
+// those on the user's own machine.
 type Site interface {
-	http.Handler
-	Close() error
+	// Name tells sites apart. Those with another name may have other rules of who
+	// decides, and so share no request.
+	Name() string
 
-	// URL returns the address of the page for a link.
-	URL(link string) (string, error)
+	// Admits reports whether caller, which is nil if anonymous, may park.
+	Admits(caller *roundseal.Principal) bool
 
-	// Announce passes a request's address on, or opens it in the browser.
-	Announce(ctx context.Context, request *Request, url string) error
+	// Offer returns the address of a link's page for the client to show, or "" if
+	// the link is a credential, and Announce opens the page instead.
+	Offer(link string) string
+
+	// Announces reports whether Announce does anything.
+	Announces() bool
+
+	// Announce passes a request's address on, and returns how soon to do so
+	// again, or zero for never.
+	Announce(ctx context.Context, request *Request) (again time.Duration, _ error)
+
+	// NeedsAnnouncing reports whether whoever answers request has no other way to it.
+	NeedsAnnouncing(request *Request) bool
+
+	// Zone is the time zone that people there are told times in.
+	Zone() *time.Location
 }
 
-// New returns a lot whose site comes from newSite. It fails if the guard's store
-// keeps no records.
-func New(guard *roundseal.Guard, terms Terms, newSite func(*Lot) Site) (*Lot, error) {
-	l := &Lot{guard: guard, terms: terms}
-	for purpose, records := range map[string]**roundseal.Records{
-		record.PageIndex: &l.indexes, record.PageRequest: &l.requests, record.PageDecision: &l.decisions,
-	} {
-		var err error
-		if *records, err = guard.Records(purpose); err != nil {
-			return nil, err
-		}
+// New returns a lot. Always sends every question to a page. It fails if the
+// guard's store keeps no records.
+func New(guard *roundseal.Guard, site Site, always bool) (*Lot, error) {
+	open := shelf.Of(guard.Records)
+	l := &Lot{
+		guard: guard, site: site, always: always, book: history.Open(open), plain: wing{initial: "a"}, scoped: wing{initial: "s"},
+		callers: new(callers), answers: new(poll.Group[Status]), sweeps: new(poll.Group[[]string]),
 	}
-	l.site = newSite(l)
+	if err := open(map[string]*shelf.Shelf{
+		record.PageIndex: &l.plain.indexes, record.PageRequest: &l.plain.requests,
+		record.ScopedIndex: &l.scoped.indexes, record.ScopedRequest: &l.scoped.requests, record.PageDecision: &l.decisions,
+	}); err != nil {
+		return nil, err
+	}
 	return l, nil
-}
-
-// id returns the id of the lot's own record for a link or a caller.
-func (l *Lot) id(of string) string {
-	if l.terms.Local {
-		return record.Digest("local", of)
-	}
-	return record.Digest(l.terms.Path+"/", of)
 }
 
 // Guard returns the guard that seals the lot's records.
 func (l *Lot) Guard() *roundseal.Guard { return l.guard }
 
-// Terms returns what New was given.
-func (l *Lot) Terms() Terms { return l.terms }
-
-// Site returns the lot's web side.
+// Site returns what New was given.
 func (l *Lot) Site() Site { return l.site }
 
-// maxTries is more than enough, since each lost race is another's win.
-const maxTries = 100
+// Always reports whether every question goes to a page.
+func (l *Lot) Always() bool { return l.always }
 
-// update replaces a record by what change makes of it, again if another writer
-// came between. Change gets nil for a record that is absent or unreadable, and
-// returns nil to write nothing.
-func update[T parked.Index | parked.Decision](ctx context.Context, records *roundseal.Records, id string, change func(*T) (*T, time.Duration, error)) error {
-	for try := range maxTries {
-		old, err := records.Get(ctx, id)
-		if err != nil {
-			return err
-		}
-		changed, ttl, err := change(parked.Decode[T](old.Value))
-		if changed == nil || err != nil {
-			return err
-		}
-		value, err := parked.Encode(changed)
-		if err != nil {
-			return err
-		}
-		if _, stored, err := records.Swap(ctx, id, old, value, max(ttl, time.Second)); stored || err != nil {
-			return err
-		}
-		time.Sleep(rand.N(time.Duration(try+1) * time.Millisecond))
+// Book returns the history of the guard's calls.
+func (l *Lot) Book() *history.Book { return l.book }
+
+// id returns the id of the lot's own record for a link or a caller.
+func (l *Lot) id(of string) string { return record.Digest(l.site.Name(), of) }
+
+func (l *Lot) wingFor(scope string) wing {
+	if scope == "" {
+		return l.plain
 	}
-	return errors.New("roundseal: too many calls of one caller are changing its approval requests at once")
+	return l.scoped
 }
+
+// writing returns the context for one step of store work on behalf of caller. A
+// client that hangs up does not cut it off half-way.
+func writing(ctx context.Context, caller *roundseal.Principal) (context.Context, context.CancelFunc) {
+	return context.WithTimeout(storehint.For(context.WithoutCancel(ctx), (*storehint.Who)(caller), storehint.Vital), shelf.Timeout)
+}
+
+// leaseFor returns the end of a lease. No two are equal, so that its holder knows
+// it again if the store took it and then reported an error.
+func leaseFor(d time.Duration) time.Time { return time.Now().Add(d + rand.N(time.Millisecond)) }

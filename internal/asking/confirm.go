@@ -9,8 +9,15 @@ import (
 	"github.com/roundseal/roundseal/internal/format/journal"
 )
 
-// maxKeptMessage is how much of an open confirmation's message the journal carries.
-const maxKeptMessage = 1024
+// MaxShownMessage is the longest Require, in characters, that a client is trusted to show whole.
+const MaxShownMessage = 16_000
+
+// ErrTooLarge is for a rule to refuse arguments that neither a client nor a page could show.
+var ErrTooLarge = errors.New("the arguments are too large to confirm")
+
+// MaxKeptMessage is how much of an open confirmation's message the journal carries
+// unless it is given the whole, and how much the report of a no has.
+const MaxKeptMessage = 1024
 
 var (
 	confirmSchema = json.RawMessage(`{"type":"object","properties":{"confirm":{"type":"boolean"}},"required":["confirm"]}`)
@@ -28,10 +35,18 @@ var (
 // says no more than that, since a handler may pass it on to the client.
 var ErrUnrecorded = errors.New("ask: the confirmation could not be recorded, so it does not count")
 
-// A Witness is told of each decision once.
+// A Witness is told of each decision once, and knows of earlier calls.
 type Witness interface {
-	// Decided returns nil if a yes may count. The entry has its Action and Decision.
-	Decided(ctx context.Context, e journal.Entry, message string) error
+	// Decided returns nil if a yes may count. The entry has its Action, Message and
+	// Decision. Forms is the digest of those that were filled in before it was asked.
+	Decided(ctx context.Context, e journal.Entry, forms string) error
+
+	// Inherit returns the id to make an idempotency key from, given that of the call's own yes.
+	Inherit(ctx context.Context, yes, forms string) (string, error)
+}
+
+func confirmation(kind journal.Kind, key, message string) Question {
+	return Question{Key: key, Message: message, Kind: kind, Schema: confirmSchema, Sent: confirmSent}
 }
 
 // Confirm asks for a yes in the run that ctx belongs to.
@@ -40,7 +55,7 @@ func Confirm(ctx context.Context, kind journal.Kind, key, message string) error 
 	if err != nil {
 		return err
 	}
-	q := Question{Key: key, Message: message, Kind: kind, Schema: confirmSchema, Sent: confirmSent}
+	q := confirmation(kind, key, message)
 	r.settleUntickedBox(key)
 	answer, err := r.Recall(q)
 	switch {
@@ -56,15 +71,15 @@ func Confirm(ctx context.Context, kind journal.Kind, key, message string) error 
 	case kind.Required() && !r.input.Claimed:
 		// A replica of an earlier release has carried the yes into a reusable token.
 		return r.Note(q)
-	case kind == journal.Approve && !r.input.FromPage && !r.input.PlaysPages && r.isOpen(key):
+	case kind == journal.Approve && !r.input.FromPage && r.isOpen(key):
 		return r.Note(q)
 	}
 	r.Record(q, confirmed)
 	return r.reportOnce(ctx, q)
 }
 
-// settleUntickedBox makes a refusal of a "false" that an earlier release, which
-// marks no confirmations, asked for or recorded.
+// settleUntickedBox turns {"action":"accept","content":{"confirm":false}} into a
+// no. Start does that for an entry with a Kind, but the first release wrote none.
 func (r *Run) settleUntickedBox(key string) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -115,11 +130,11 @@ func (r *Run) reportOnce(ctx context.Context, q Question) error {
 }
 
 func (r *Run) report(ctx context.Context, e journal.Entry, message string) error {
-	e.Decision = journal.DecisionID(r.input.RoundID, e.Key)
-	return r.input.Witness.Decided(ctx, e, message)
+	e.Decision, e.Message = journal.DecisionID(r.input.RoundID, e.Key), message
+	return r.input.Witness.Decided(ctx, e, r.resumed.FormsBefore(e.Key))
 }
 
 // startOf cuts a message to what the journal carries, between characters.
 func startOf(message string) string {
-	return strings.ToValidUTF8(message[:min(len(message), maxKeptMessage)], "")
+	return strings.ToValidUTF8(message[:min(len(message), MaxKeptMessage)], "")
 }

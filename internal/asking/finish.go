@@ -46,8 +46,8 @@ func (r *Run) reached(e *entry) bool {
 func (r *Run) Journal(asked []Question) journal.Document {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	// A handler that asks something new without coming to its last question has
-	// taken another path. What it passed over may rest on answers now replaced.
+	// Say the handler asked for an IBAN and a yes, and now asks for a card without
+	// coming to that yes. It has turned, and the IBAN that it passed over is dropped.
 	turned := len(asked) > 0 && slices.ContainsFunc(r.entries, func(e *entry) bool {
 		_, justAnswered := r.input.Answers[e.Key]
 		return (e.Unanswered() || e.Refused() && justAnswered) && !r.reached(e)

@@ -1,5 +1,5 @@
-// Package asking is one run of a handler. An adapter starts a [Run] before the
-// handler, package ask works on it, and the adapter turns what it noted into a pause.
+// Package asking is one run of a handler. Package serve starts a [Run] before the
+// handler, package ask works on it, and serve turns what it noted into a pause.
 package asking
 
 import (
@@ -22,9 +22,13 @@ var (
 	ErrCanceled = errors.New("the user canceled")
 )
 
+var errAfterReturn = errors.New("ask: called after the handler returned: wait for your goroutines")
+
 // A Run is one run of a handler. It is safe for concurrent use.
 type Run struct {
-	input *Input
+	input   *Input
+	resumed journal.Document // as it came
+	moving  bool             // see Moving
 
 	mu       sync.Mutex
 	entries  []*entry
@@ -202,7 +206,7 @@ func (r *Run) VisitDeadline(patience time.Duration) time.Time {
 func (r *Run) use(key, shown string) (*entry, error) {
 	switch {
 	case r.finished:
-		return nil, errors.New("ask: called after the handler returned: wait for your goroutines")
+		return nil, errAfterReturn
 	case errors.Is(r.fault, ErrUnrecorded):
 		return nil, r.fault
 	case key == "" || !utf8.ValidString(key):

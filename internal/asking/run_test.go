@@ -19,6 +19,8 @@ func (l *ledger) Decided(_ context.Context, e journal.Entry, _ string) error {
 	return nil
 }
 
+func (*ledger) Inherit(_ context.Context, yes, _ string) (string, error) { return yes, nil }
+
 func start(t *testing.T, input Input) *Run {
 	t.Helper()
 	if input.Witness == nil {

@@ -16,12 +16,9 @@ type Input struct {
 
 	RoundID  string
 	Claimed  bool // the token was single-use
-	FromPage bool // a page gave the answers, and has reported each no
+	FromPage bool // a page gave the answers
 	HasPages bool // a question that the client cannot show can go to a page
 	Audits   bool // a Confirm is reported too
-
-	// PlaysPages lets the client answer an approval, in a test.
-	PlaysPages bool
 
 	Witness Witness
 }
@@ -30,6 +27,8 @@ type Input struct {
 type Stop struct {
 	Key    string
 	Action string // journal.Decline, journal.Cancel, or "" for neither yes nor no
+
+	Earlier journal.Earlier // that the question's notice told of
 }
 
 // Err returns what the handler would have been told.
@@ -49,15 +48,11 @@ func First(audits bool) *Run {
 // Start begins the run of a resumed call, and reports each no that has just arrived. If there is a
 // stop, the handler must not run.
 func Start(ctx context.Context, input Input) (*Run, *Stop, error) {
-	r := &Run{input: &input, answers: input.Answers}
-	var doc journal.Document
-	if len(input.Journal) > 0 {
-		var err error
-		if doc, err = journal.Decode(input.Journal); err != nil {
-			return nil, nil, err
-		}
+	doc, err := journal.Decode(input.Journal)
+	if err != nil {
+		return nil, nil, err
 	}
-	r.answered = doc.Discarded
+	r := &Run{input: &input, resumed: doc, answers: input.Answers, answered: doc.Discarded}
 	for _, e := range doc.Entries {
 		if e.Decision != "" {
 			r.answered = append(r.answered, e.Key)
@@ -86,20 +81,45 @@ func Start(ctx context.Context, input Input) (*Run, *Stop, error) {
 			}
 		}
 	}
+	if first == nil {
+		r.moveToPage()
+	}
 	return r, first, nil
 }
 
 // divertEmptyAccepts drops each accept that shows that the client cannot fill in
-// fields, so that its question is asked again, on a page.
+// fields, so that its question is asked again, on a page. It leaves that to a
+// Require whose whole message the journal lacks, and so the call ends.
 func (r *Run) divertEmptyAccepts(doc journal.Document) {
 	for _, key := range doc.Forms {
-		if journal.ParseAnswer(r.answers[key]).Empty() {
+		cut := slices.ContainsFunc(doc.Entries, func(e *journal.Entry) bool {
+			return e.Key == key && e.Kind.Required() && confirmation(e.Kind, key, e.Message).fingerprint() != e.Shown
+		})
+		if !cut && journal.ParseAnswer(r.answers[key]).Empty() {
 			r.toPage = append(r.toPage, key)
 			r.answers = maps.Clone(r.answers)
 			delete(r.answers, key)
 		}
 	}
 }
+
+// moveToPage makes the first diverted Require the run's one question. Were the
+// handler to run and ask it again, it might find no need to, and act with no yes.
+func (r *Run) moveToPage() {
+	at := slices.IndexFunc(r.entries, func(e *entry) bool { return e.Unanswered() && e.Kind.Required() && slices.Contains(r.toPage, e.Key) })
+	if at < 0 {
+		return
+	}
+	r.moving, r.used = true, map[string]bool{}
+	for _, e := range r.entries {
+		r.used[e.Key] = true // nothing is passed over, so the journal keeps all that is answered
+	}
+	open := r.entries[at]
+	r.note(confirmation(open.Kind, open.Key, open.Message), Misfit{})
+}
+
+// Moving reports whether the run has its question already, so that neither the gate nor the handler may run.
+func (r *Run) Moving() bool { return r.moving }
 
 // unknownAction looks through the answers to a hand-written pause, whose handler
 // might take anything but "decline" for a yes.
@@ -125,12 +145,10 @@ func (r *Run) receive(ctx context.Context, e *entry, answer journal.Answer) (sto
 		e.arrived = &answer
 	}
 	if ends {
-		stop = &Stop{Key: e.Key, Action: action}
+		stop = &Stop{Key: e.Key, Action: action, Earlier: e.Earlier}
 	}
 	if e.Kind != "" && e.Refused() {
-		if !r.input.FromPage {
-			_ = r.report(ctx, e.Entry, e.Message) // a no stands either way
-		}
+		_ = r.report(ctx, e.Entry, startOf(e.Message)) // a no stands either way
 		e.Decision = journal.DecisionID(r.input.RoundID, e.Key)
 	}
 	return stop
@@ -166,7 +184,7 @@ func (r *Run) ReportNoes(ctx context.Context, witness Witness, tokenID string, a
 		refused := e.Entry
 		if refused.Action = journal.ParseAnswer(answers[e.Key]).AsConfirmation(); e.noted && e.Kind != "" && refused.Refused() {
 			refused.Decision = journal.DecisionID(tokenID, e.Key)
-			_ = witness.Decided(ctx, refused, e.Message) // a no stands either way
+			_ = witness.Decided(ctx, refused, r.Journal(r.pending).FormsBefore(e.Key)) // a no stands either way
 		}
 	}
 }

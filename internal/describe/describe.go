@@ -6,8 +6,11 @@
 package describe
 
 import (
+	"bytes"
 	"fmt"
 	"strings"
+
+	"github.com/go-json-experiment/json/jsontext"
 )
 
 // An Argument is one argument as a person reads it. Strings keep their quotes,
@@ -41,6 +44,25 @@ func Call(tool, title string, arguments []byte) string {
 		fmt.Fprintf(&out, "\n- %s: %s", verbatim(argument.Name), verbatim(argument.Value))
 	}
 	return out.String()
+}
+
+// Exceeds reports whether [Call] is sure to write more than limit characters for
+// arguments. It reads no more of them than it must, and builds nothing.
+func Exceeds(arguments []byte, limit int) bool {
+	const longestEscape = len(`\ud83d\ude00`)
+	decoder := jsontext.NewDecoder(bytes.NewBuffer(arguments), jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
+	for least := 0; least <= limit; {
+		start := decoder.InputOffset()
+		token, err := decoder.ReadToken()
+		if err != nil {
+			return false
+		}
+		if least++; token.Kind() == '"' {
+			literal := bytes.TrimLeft(arguments[start:decoder.InputOffset()], " \t\r\n,:")
+			least += min(len(literal)/longestEscape, head+tail)
+		}
+	}
+	return true
 }
 
 // A medium is where the text will be shown.

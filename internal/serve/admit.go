@@ -4,18 +4,21 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"time"
 
 	"github.com/roundseal/roundseal"
+	"github.com/roundseal/roundseal/internal/approval"
 	"github.com/roundseal/roundseal/internal/asking"
 	"github.com/roundseal/roundseal/internal/format/journal"
+	"github.com/roundseal/roundseal/internal/history"
 )
 
 // A ticket is what a round is admitted with.
 type ticket struct {
 	token   string // empty on a first call
 	answers map[string]json.RawMessage
-	own     bool       // the token never left the server
-	page    *collected // set if a page gave the answers
+	place   *approval.Place // where the call was looked up, if it was
+	page    *pickUp         // set if a page gave the answers
 }
 
 // claimed reports whether the round spent a token, so that no other can resume that.
@@ -33,32 +36,29 @@ func (r *round[R, Q]) admit(ctx context.Context) (err error) {
 	}
 	call := r.call(ctx)
 	call.Token = r.token
-	if r.guarded, err = r.Guard.Resume(ctx, call, r.answers); err != nil {
+	r.history = &history.Writer{Attended: true, FromPage: r.page != nil, Waiting: func() { r.startWaiting(ctx) }}
+	if r.guarded, err = r.Guard.Resume(history.With(ctx, r.history), call, r.answers); err != nil {
 		return err
 	}
 	r.resumed, _ = r.guarded.Resumed()
 	if r.page != nil {
-		r.notePickUp(ctx, r.page)
-		r.Pages.ReportNo(ctx, r.page.request, r.page.decision)
+		r.page.Begin(ctx)
 	}
 	return nil
 }
 
 // turnAway answers a ticket that was not admitted.
-func (s *server[R, Q]) turnAway(ctx context.Context, t ticket, err error) (none Reply[R, Q], _ error) {
-	repeat, repeated := errors.AsType[*roundseal.Repeat](err)
+func (r *round[R, Q]) turnAway(ctx context.Context, err error) step[R, Q] {
+	_, repeated := errors.AsType[*roundseal.Repeat](err)
 	switch {
-	case repeated && repeat.Ending == roundseal.EndingUnknown:
-		if t.page != nil {
-			s.notePickUp(ctx, t.page) // or every later call would find the same answers
-		}
-		return none, s.unknown(ctx, repeat.ID, repeat.Pause)
-	case t.page != nil && (repeated || errors.Is(err, roundseal.ErrRejected)):
-		return none, s.missedPickUp(ctx, t.page, repeated || errors.Is(err, roundseal.ReasonReplayed))
+	case repeated && r.page != nil:
+		return step[R, Q]{wait: &atPage{Place: r.page.Place, missed: r.page}}
 	case repeated:
-		return s.repeat(ctx, repeat)
+		return r.repeat(ctx, r.history.Found, r.history.Decisions())
+	case r.page != nil && errors.Is(err, roundseal.ErrRejected):
+		return r.tooLate(ctx, r.page)
 	}
-	return none, Opaque(err)
+	return r.end(Opaque(err))
 }
 
 // start filters the answers and begins the run. An error ends the call before the
@@ -70,8 +70,8 @@ func (r *round[R, Q]) start(ctx context.Context) (err error) {
 	}
 	input := asking.Input{
 		Journal: r.resumed.Journal, Answers: askedFor(r.resumed.Asked, r.answers),
-		FromPage: r.page != nil, HasPages: r.Pages != nil, PlaysPages: r.PlaysPages, Audits: r.Guard.Audits(),
-		RoundID: r.guarded.ID(), Claimed: r.claimed(), Witness: r.witness(ctx),
+		FromPage: r.page != nil, HasPages: r.Pages != nil, Audits: r.Guard.Audits(),
+		RoundID: r.guarded.ID(), Claimed: r.claimed(), Witness: r.witness(ctx, r.page),
 	}
 	var stop *asking.Stop
 	if r.current, stop, err = asking.Start(ctx, input); err != nil {
@@ -79,7 +79,14 @@ func (r *round[R, Q]) start(ctx context.Context) (err error) {
 		return Opaque(err)
 	}
 	if stop != nil {
-		return r.stopped(ctx, r.call(ctx), *stop, r.page != nil)
+		// Whoever says no because it was already done has a model that may lack the result.
+		earlier := stop.Earlier
+		earlier.Declined = time.Time{}
+		var round history.Round
+		if r.guarded.Policy().KeepResult > 0 {
+			round = r.book().After(ctx, earlier)
+		}
+		return r.stopped(ctx, r.call(ctx), *stop, r.page != nil, r.tellEarlier(ctx, earlier, round))
 	}
 	return nil
 }

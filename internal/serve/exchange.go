@@ -4,7 +4,8 @@
 // A round has three steps, each in a file of that name: admit checks
 // the token and the answers, run runs the gate and the handler, and settle
 // finishes the call or seals its pause. A pause is delivered in the result, as
-// requests to an old client, or on a page, and all three come back through admit.
+// requests to an old client, or on a page, each again in a file of that name, and
+// all three come back through admit. The loop is in [Serve].
 package serve
 
 import (
@@ -65,6 +66,10 @@ type Exchange[R, Q any] interface {
 	// URL that has no id of its own gets this one.
 	Send(ctx context.Context, q Q, elicitationID string) (answer any, err error)
 
+	// Waiting is called once, before the request first waits: for an old client's
+	// answer, at a page, or for a round that another request is running.
+	Waiting(ctx context.Context)
+
 	// Encode returns what the client gets for a reply or an error.
 	Encode(reply Reply[R, Q], err error) (kept.Reply, error)
 
@@ -100,13 +105,18 @@ type Tool struct {
 	ReadOnlyHint, DestructiveHint *bool
 }
 
-// describe applies the specification's defaults. Read-only wins, because mcp-go
+func (t Tool) readOnly() bool { return t.ReadOnlyHint != nil && *t.ReadOnlyHint }
+
+// destructive applies the specification's default. Read-only wins, because mcp-go
 // marks every new tool destructive.
+func (t Tool) destructive() bool {
+	return !t.readOnly() && (t.DestructiveHint == nil || *t.DestructiveHint)
+}
+
 func (t Tool) describe(call roundseal.Call) gate.Call {
-	readOnly := t.ReadOnlyHint != nil && *t.ReadOnlyHint
 	described := gate.Call{
 		Tool: call.Target, Title: t.Title,
-		ReadOnly: readOnly, Destructive: !readOnly && (t.DestructiveHint == nil || *t.DestructiveHint),
+		ReadOnly: t.readOnly(), Destructive: t.destructive(),
 		Arguments: append(json.RawMessage(nil), call.Arguments...), // a rule may edit its own
 	}
 	if call.Principal != nil {
@@ -124,6 +134,9 @@ type Client struct {
 
 	// Unreachable is set if the transport cannot carry such a request.
 	Unreachable bool
+
+	// OverHTTP is set if the client can hang up without the request's context ending.
+	OverHTTP bool
 
 	// InTask is set if the call runs as a task, which has no way to pause.
 	InTask bool

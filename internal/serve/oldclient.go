@@ -22,14 +22,15 @@ type sealed[R, Q any] struct {
 // askOldClient sends one question after another, since a person answers them. It
 // waits no longer than the token lives, and admit then rejects that.
 func (s *server[R, Q]) askOldClient(ctx context.Context, pause *sealed[R, Q]) step[R, Q] {
-	next := &ticket{token: pause.reply.State, answers: map[string]json.RawMessage{}, own: true}
+	next := &ticket{token: pause.reply.State, answers: map[string]json.RawMessage{}}
 	tokenID, expiresAt := pause.from.guarded.Next()
 	waiting, cancel := context.WithDeadline(ctx, expiresAt)
 	defer cancel()
+	s.startWaiting(ctx)
 	for _, q := range pause.questions {
 		answer, err := s.exchange.Send(waiting, pause.reply.Questions[q.Key], rand.Text())
 		if err != nil {
-			pause.from.current.ReportNoes(ctx, pause.from.witness(ctx), tokenID, next.answers)
+			pause.from.current.ReportNoes(ctx, pause.from.witness(ctx, nil), tokenID, next.answers)
 		}
 		switch {
 		case err == nil:
@@ -57,8 +58,8 @@ func Relay[R, Q, A any](ctx context.Context, setup *Setup, x Exchange[R, Q], q Q
 		return none, err
 	}
 	call, _ := x.Call(ctx)
-	if setup.onlyPages() && needs.method() == Elicit {
-		return none, setup.fitsNoPage(ctx, call)
+	if setup.OnlyPages() && needs.method() == Elicit {
+		return none, setup.FitsNoPage(ctx, call)
 	}
 	setup.warnOfEmptyForm(ctx, call, needs, elicitation)
 	round, _ := setup.Guard.Begin(ctx, call) // a call with no token is never refused
@@ -73,7 +74,7 @@ func Relay[R, Q, A any](ctx context.Context, setup *Setup, x Exchange[R, Q], q Q
 		return answer, err
 	}
 	if raw, _ := json.Marshal(answer); !journal.ParseAnswer(raw).Known() {
-		return none, setup.stopped(ctx, call, asking.Stop{Key: "elicitation"}, false)
+		return none, setup.stopped(ctx, call, asking.Stop{Key: "elicitation"}, false, "")
 	}
 	return answer, nil
 }

@@ -1,12 +1,12 @@
 package serve
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"strings"
 	"time"
 
 	"github.com/roundseal/roundseal"
@@ -14,10 +14,11 @@ import (
 	"github.com/roundseal/roundseal/internal/form"
 	"github.com/roundseal/roundseal/internal/format/journal"
 	"github.com/roundseal/roundseal/internal/format/parked"
+	"github.com/roundseal/roundseal/internal/storehint"
 )
 
 const (
-	// lookupTimeout bounds a read of the store that the call can do without.
+	// lookupTimeout bounds the read that every call makes if there are pages.
 	lookupTimeout = time.Second
 
 	shortWait = 4 * time.Second  // some clients give up on a call after 5
@@ -27,11 +28,11 @@ const (
 	promptKey = "roundseal.page"
 )
 
-// waiting is a call that is parked.
-type waiting struct {
+// atPage is a call that is parked.
+type atPage struct {
 	*approval.Place
-	questions []parked.Question // if it was parked just now
-	url       string            // empty for a local page, whose link the client never gets
+	tokenID string  // if set, the request must be this token's
+	missed  *pickUp // set if another call was first to claim its answers
 }
 
 func fitsAPage(questions []question) bool {
@@ -43,168 +44,209 @@ func fitsAPage(questions []question) bool {
 	return len(questions) > 0
 }
 
-// checkCanPark returns refusal, if the client has earned one, for a caller that may not park.
+// checkCanPark returns why the call cannot use a page. For a caller that may not
+// park, that is refusal if the client has earned one.
 func (s *server[R, Q]) checkCanPark(ctx context.Context, refusal *Error) error {
 	call := s.call(ctx)
-	if s.Pages.Admits(call.Principal) {
-		return nil
+	if !s.canPark(call.Principal) {
+		err := errors.New("roundseal: this call needs an approval page, but its caller is anonymous or has no subject, so anyone could collect the answer: " +
+			"set the adapter's Options.Principal or, for a stdio server, use approve.Local")
+		s.Guard.Fail(ctx, call, roundseal.CauseNoSubject, err)
+		return cmp.Or(refusal, Opaque(err))
 	}
-	err := errors.New("roundseal: this call needs an approval page, but its caller is anonymous or has no subject, so anyone could collect the answer: " +
-		"set the adapter's Options.Principal or, for a stdio server, use approve.Local")
-	s.Guard.Fail(ctx, call, roundseal.CauseNoSubject, err)
-	if refusal != nil {
-		return refusal
+	if len(call.Arguments) > parked.MaxSize { // before they are hashed and sealed
+		return s.notParked(ctx, approval.ErrTooLarge)
 	}
-	return Opaque(err)
-}
-
-// findParked returns nil if the call is not parked, or the store cannot say in time.
-func (s *server[R, Q]) findParked(ctx context.Context) *waiting {
-	call := s.call(ctx)
-	if !s.Pages.Admits(call.Principal) {
-		return nil
-	}
-	limited, cancel := context.WithTimeout(ctx, lookupTimeout)
-	defer cancel()
-	place, err := s.Pages.Find(limited, call)
-	if err != nil {
-		s.Guard.Fail(ctx, call, roundseal.CauseStore, err)
-	}
-	if place == nil {
-		return nil
-	}
-	return &waiting{Place: place}
+	return nil
 }
 
 // park stores a sealed pause.
 func (r *round[R, Q]) park(ctx context.Context, token string, questions []question) step[R, Q] {
-	shown := make([]parked.Question, len(questions))
-	for i, q := range questions {
-		shown[i] = parked.Question{Key: q.Key, Notice: q.notice, Message: q.Message, Kind: q.kind, URL: q.URL, Schema: q.Schema}
+	pause := approval.Pause{Scope: r.Scope, Call: r.call(ctx), Round: r.guarded, Token: token}
+	for _, q := range questions {
+		shown := parked.Question{Key: q.Key, Notice: q.notice, Message: q.Message, Kind: q.kind, URL: q.URL, Schema: q.Schema, AnswerID: q.answerID, Earlier: q.earlier}
 		if r.page != nil && q.notice != "" {
-			shown[i].Typed = r.page.decision.Contents[q.Key]
+			shown.Typed = r.page.Status.Decision.Contents[q.Key]
 		}
+		pause.Questions = append(pause.Questions, shown)
 	}
-	previous := ""
-	if r.page != nil {
-		previous = r.page.request.Link
-	}
-	call := r.call(ctx)
-	// The earlier answers are in this token alone, so a client that hangs up must not lose it.
-	place, err := r.Pages.Park(context.WithoutCancel(ctx), call, r.guarded, token, shown, previous)
+	place, err := r.Pages.Park(ctx, pause, r.place)
 	switch {
-	case errors.Is(err, approval.ErrTooMany):
-		r.Guard.Fail(ctx, call, roundseal.CauseCallerLimit, fmt.Errorf("roundseal: %w", err))
-		return r.end(tell(textNotRun+" It needs an approval, but "+err.Error()+". Ask the user to answer those first, or to let them expire.", err))
-	case errors.Is(err, approval.ErrTooLarge):
-		r.Guard.Fail(ctx, call, roundseal.CauseTooLarge, fmt.Errorf("roundseal: a call cannot be approved: %w", err))
-		return r.end(tell(textNotRun+" It needs an approval, but "+err.Error()+". Split it into smaller calls.", err))
 	case err != nil:
-		r.Guard.Fail(ctx, call, roundseal.CauseStore, err)
-		return r.end(Opaque(err))
-	case !place.New && r.token != "":
+		return r.end(r.notParked(ctx, err))
+	case place.Parked == nil && r.token != "":
 		return r.end(tell(textOtherFlow, nil))
 	}
-	return step[R, Q]{wait: &waiting{Place: place, questions: shown}}
+	return step[R, Q]{wait: &atPage{Place: place}}
 }
 
-// stillWaiting returns the text for a call whose page has no answer yet.
-func (s *server[R, Q]) stillWaiting(at *waiting, questions []parked.Question) *Error {
-	text := textLocalWaiting
-	if !s.Pages.Terms().Local {
-		at.url, _ = s.Pages.Site().URL(at.Link) // only a local one can fail
-		text = textLink(at.url)
+func (s *server[R, Q]) notParked(ctx context.Context, err error) error {
+	const but = textNotRun + " It needs an approval, but "
+	call := s.call(ctx)
+	switch {
+	case errors.Is(err, approval.ErrTooMany):
+		s.Guard.Fail(ctx, call, roundseal.CauseCallerLimit, fmt.Errorf("roundseal: %w", err))
+		return tell(but+err.Error()+". Ask the user to answer those first, or to let them expire.", err)
+	case errors.Is(err, approval.ErrTooLarge):
+		s.Guard.Fail(ctx, call, roundseal.CauseTooLarge, fmt.Errorf("roundseal: a call cannot be approved: %w", err))
+		return tell(but+err.Error()+". Split it into smaller calls.", err)
 	}
-	if at.Others {
-		text += textOthers
+	s.Guard.Fail(ctx, call, roundseal.CauseStore, err)
+	if errors.Is(err, storehint.ErrShare) || errors.Is(err, storehint.ErrNoRoom) {
+		return tell(but+"the server has no room for another request now. Finish the calls that are waiting for theirs, or try again later.", err)
 	}
-	for _, q := range questions {
-		// A page's reply is never repeated, so this is how the model learns of one that was
-		// lost. A form's notice may quote what was typed, and is not the model's to read.
-		if q.Kind != "" && strings.HasPrefix(q.Notice, textAlreadyStart) {
-			return tell(text+"\nTell the user about an earlier call, too: "+q.Notice, nil)
+	return Opaque(err)
+}
+
+func (s *server[R, Q]) find(ctx context.Context) (*approval.Place, error) {
+	limited, cancel := context.WithTimeout(ctx, lookupTimeout)
+	defer cancel()
+	place, err := s.Pages.Find(limited, s.Scope, s.call(ctx))
+	if err != nil {
+		s.Guard.Fail(ctx, s.call(ctx), roundseal.CauseStore, err)
+	}
+	return place, err
+}
+
+// lookUp sends a call with no token to its page, or else on as a new one.
+func (s *server[R, Q]) lookUp(ctx context.Context) step[R, Q] {
+	place, err := s.find(ctx)
+	if err != nil {
+		// A no may be waiting, and the handler may not ask again.
+		if tool, isTool := s.exchange.Tool(ctx); isTool && tool.destructive() || ctx.Err() != nil {
+			return s.end(tell(textCannotSay, err))
 		}
+	} else if place.Link != "" {
+		return step[R, Q]{wait: &atPage{Place: place}}
 	}
-	return tell(text, nil)
+	return step[R, Q]{admit: &ticket{place: place}}
 }
 
 // awaitPage returns the ticket of a parked call once its page is answered, or
 // else what the client gets.
-func (s *server[R, Q]) awaitPage(ctx context.Context, at *waiting) step[R, Q] {
-	call, place := s.call(ctx), at.Place
-	request, decision, err := s.Pages.Open(ctx, place.Link)
+func (s *server[R, Q]) awaitPage(ctx context.Context, at *atPage) step[R, Q] {
+	call := s.call(ctx)
+	leave, ok := s.Pages.Enter(call.Principal)
+	if !ok {
+		s.Guard.Fail(ctx, call, roundseal.CauseCallerLimit, fmt.Errorf("roundseal: one caller already has %d calls waiting at approval pages", approval.MaxWaiting))
+		return s.end(tell(textCrowded, nil))
+	}
+	defer leave()
+	if at.missed != nil {
+		return s.awaitOther(ctx, at.missed)
+	}
+	request, status, err := s.Pages.Collect(ctx, at.Place)
 	if err != nil { // it is known to be parked, so going on as new could skip a no
 		s.Guard.Fail(ctx, call, roundseal.CauseStore, err)
-		return s.end(Opaque(err))
+		return s.end(tell(textCannotSay, err))
 	}
-	if request == nil {
-		s.forget(ctx, place.Link)
-		return s.end(tell(textRequestGone, nil))
+	if request != nil && at.tokenID != "" && request.TokenID != at.tokenID {
+		return s.end(tell(textNotWaiting, nil))
 	}
-	if decision == nil {
-		if s.Pages.Terms().Local && s.waitEnds.IsZero() { // the wait for a browser to open counts too
-			s.waitEnds = time.Now().Add(longWait)
-		}
-		if err := s.Pages.Announce(ctx, call.Principal, place, request); err != nil {
-			s.Guard.Fail(ctx, call, roundseal.CauseNotify, fmt.Errorf("roundseal: an approval request was not passed on, and the next call tries again: %w", err))
-			return s.end(tell(textNotAnnounced(s.Pages.Terms().Local), err))
-		}
-		unanswered := s.stillWaiting(at, request.Questions)
-		patience, prompt := s.offerLink(ctx, at, request)
-		if prompt.Paused {
-			return step[R, Q]{reply: prompt}
-		}
-		if s.waitEnds.IsZero() { // all the pages of one request share one wait
-			s.waitEnds = time.Now().Add(patience)
-		}
-		if patience > 0 {
-			decision = s.Pages.Await(ctx, request, s.waitEnds)
-		}
-		if decision == nil && request.Expired() {
-			return s.end(tell(textRequestGone, nil))
-		} else if decision == nil {
-			return s.end(unanswered)
+	page := &pickUp{waited: status.State == approval.Open}
+	if page.waited {
+		var instead *step[R, Q]
+		if status, instead = s.awaitAnswer(ctx, at.Place, request); instead != nil {
+			return *instead
 		}
 	}
-	if !decision.TakenAt.IsZero() {
-		return s.end(s.alreadyPickedUp(ctx, request, decision))
+	page.PickUp = approval.PickUp{Place: at.Place, Request: request, Status: status}
+	switch status.State {
+	case approval.Open:
+		return s.end(tell(s.stillOpen(ctx, at.Place, request), nil))
+	case approval.Approved, approval.Declined:
+		s.Pages.ReportNo(ctx, request, status)
+		return step[R, Q]{admit: &ticket{token: request.Token, answers: request.Answers(status.Decision), place: at.Place, page: page}}
+	case approval.Taken:
+		s.Pages.ReportNo(ctx, request, status)
+		return s.awaitOther(ctx, page)
+	case approval.Lost:
+		at.Forget(ctx)
 	}
-	return step[R, Q]{admit: &ticket{token: request.Token, answers: request.Answers(decision), own: true, page: &collected{request, decision}}}
+	return s.end(tell(textRequestGone, nil))
 }
 
-// offerLink prompts a client that can open links, once. It returns how long to
-// wait for the page, or a prompt that must go out in the result.
-func (s *server[R, Q]) offerLink(ctx context.Context, at *waiting, request *approval.Request) (patience time.Duration, prompt Reply[R, Q]) {
-	client := s.exchange.Client(ctx)
-	opensLinks := client.refuse(URL) == nil
+// awaitAnswer sees that the link is passed on, and waits for the click. It may
+// return a step to take instead.
+func (s *server[R, Q]) awaitAnswer(ctx context.Context, place *approval.Place, request *approval.Request) (status approval.Status, instead *step[R, Q]) {
+	site, client := s.Pages.Site(), s.exchange.Client(ctx)
+	url := site.Offer(place.Link)
+	s.startWaiting(ctx)
+	if url == "" {
+		s.waitUntil(longWait) // the wait for a browser to open counts too
+	}
+	if err := s.Pages.Announce(ctx, place, request); err != nil {
+		s.Guard.Fail(ctx, s.call(ctx), roundseal.CauseNotify, fmt.Errorf("roundseal: an approval request was not passed on, and the next call tries again: %w", err))
+		if site.NeedsAnnouncing(request) {
+			return status, new(s.end(tell(textNotAnnounced(url), err)))
+		}
+	}
 	answer := s.exchange.Answers()[promptKey]
-	switch {
-	case s.Pages.Terms().Local:
-		return longWait, prompt
-	case !opensLinks && at.New:
-		return 0, prompt
-	case !opensLinks:
-		return shortWait, prompt
-	case at.New:
-		message := textPrompt
-		if at.Others {
-			message += textPromptOthers
+	if url != "" && place.Parked != nil { // the client has yet to get the link
+		if client.refuse(URL) != nil {
+			return status, nil
 		}
-		q := s.exchange.Question(Elicitation{Key: promptKey, Message: message, URL: at.url})
+		prompt := s.exchange.Question(Elicitation{Key: promptKey, Message: textPrompt(place.Others), URL: url})
 		if !client.Old {
-			return 0, Reply[R, Q]{Paused: true, Private: true, Questions: map[string]Q{promptKey: q}}
+			return status, &step[R, Q]{reply: Reply[R, Q]{Paused: true, Private: true, Questions: map[string]Q{promptKey: prompt}}}
 		}
-		limited, cancel := context.WithDeadline(ctx, request.ExpiresAt)
-		defer cancel()
-		sent, err := s.exchange.Send(limited, q, rand.Text())
-		if err != nil {
-			return 0, prompt
+		if status, answer = s.promptOldClient(ctx, request, prompt); status.State != approval.Open || answer == nil {
+			return status, nil
 		}
+		s.waitEnds = time.Time{} // the client has just shown that it is still there
+	}
+	if action := journal.ParseAnswer(answer).Action; url != "" && action != "" && action != journal.Accept {
+		return status, nil
+	}
+	return s.Pages.Await(ctx, request, s.waitUntil(s.patience(ctx, place))), nil
+}
+
+// promptOldClient offers the link, until the client answers that or the page is answered.
+func (s *server[R, Q]) promptOldClient(ctx context.Context, request *approval.Request, prompt Q) (_ approval.Status, answer json.RawMessage) {
+	ctx, stop := context.WithCancel(ctx)
+	status := make(chan approval.Status, 1)
+	go func() {
+		defer stop()
+		status <- s.Pages.Await(ctx, request, request.ExpiresAt)
+	}()
+	if sent, err := s.exchange.Send(ctx, prompt, rand.Text()); err == nil {
 		answer, _ = json.Marshal(sent) // one that fails is no answer
-		s.waitEnds = time.Time{}       // the client has just shown that it is still there
 	}
-	if action := journal.ParseAnswer(answer).Action; action != "" && action != journal.Accept {
-		return 0, prompt
+	stop()
+	return <-status, answer
+}
+
+// patience returns how long the client can be kept waiting at a page.
+func (s *server[R, Q]) patience(ctx context.Context, place *approval.Place) time.Duration {
+	if s.Pages.Site().Offer(place.Link) != "" && s.exchange.Client(ctx).refuse(URL) != nil {
+		return shortWait
 	}
-	return longWait, prompt
+	return longWait
+}
+
+// waitUntil returns when the request's one wait ends, and starts that if need be.
+func (s *server[R, Q]) waitUntil(patience time.Duration) time.Time {
+	if s.waitEnds.IsZero() {
+		s.waitEnds = time.Now().Add(patience)
+	}
+	return s.waitEnds
+}
+
+// stillOpen returns the text for a call whose page has no answer yet.
+func (s *server[R, Q]) stillOpen(ctx context.Context, place *approval.Place, request *approval.Request) string {
+	text := textWaiting(s.Pages.Site().Offer(place.Link), place.Others)
+	for _, q := range request.Questions {
+		// This is how the model learns of a reply that was lost. A form's notice may
+		// quote what was typed, and is not the model's to read.
+		var earlier string
+		if q.AnswerID != "" {
+			earlier = s.tellEarlier(ctx, q.Earlier, s.Pages.RecallEarlier(ctx, request, q))
+		} else if q.Kind != "" && q.Notice != "" { // an earlier release keeps only the words
+			earlier = textEarlier + q.Notice
+		}
+		if earlier != "" {
+			return text + earlier
+		}
+	}
+	return text
 }

@@ -28,7 +28,14 @@ type question struct {
 	needs       Capabilities
 	kind        journal.Kind
 	notice      string
-	earlier     journal.Earlier
+
+	// For a confirmation, with Policy.KeepResult.
+	answerID string
+	earlier  journal.Earlier
+}
+
+func (q question) longRequire() bool {
+	return q.kind.Required() && len(q.Message) > asking.MaxKeptMessage
 }
 
 // pauseFor drafts the pause for ask's questions. The handler's own state stays as it was.
@@ -71,8 +78,15 @@ func (r *round[R, Q]) pause(ctx context.Context, d draft[R, Q]) step[R, Q] {
 	if r.guarded == nil {
 		r.guarded, _ = r.Guard.Begin(ctx, r.call(ctx)) // a call with no token is never refused
 	}
-	r.noticeEarlierYeses(ctx, d.questions)
-	pause, err := r.toSeal(d, toPage)
+	r.recallEarlier(ctx, d)
+	// A Require that the client turns out unable to show moves to a page with no
+	// further run. For that the token carries its message, or it goes there now.
+	whole := !toPage && slices.ContainsFunc(d.questions, question.longRequire) && r.canPark(r.call(ctx).Principal)
+	pause, err := r.toSeal(d, toPage, whole)
+	if err == nil && whole && !r.guarded.Fits(ctx, pause) {
+		toPage = true
+		pause, err = r.toSeal(d, toPage, false)
+	}
 	if err != nil {
 		return r.end(r.bug(ctx, err))
 	}
@@ -117,17 +131,15 @@ func (s *server[R, Q]) checkDraft(ctx context.Context, client Client, d draft[R,
 	return nil
 }
 
-func (r *round[R, Q]) toSeal(d draft[R, Q], toPage bool) (pause roundseal.Pause, err error) {
+func (r *round[R, Q]) toSeal(d draft[R, Q], toPage, whole bool) (pause roundseal.Pause, err error) {
 	doc := r.current.Journal(d.asked)
 	pause = roundseal.Pause{State: d.reply.State, Asked: make(map[string]string, len(d.questions))}
 	// A page's yes is for one run, also in the tokens that carry it on.
 	pause.SingleUse = toPage || r.Pages != nil && r.claimed()
-	earlier := map[string]journal.Earlier{}
+	doc.Followed = r.history != nil && r.history.Followed()
+	open := make(map[string]question, len(d.questions))
 	for _, q := range d.questions {
-		pause.Asked[q.Key] = q.needs.method()
-		if q.earlier.Record != nil {
-			earlier[q.Key] = q.earlier
-		}
+		pause.Asked[q.Key], open[q.Key] = q.needs.method(), q
 		if r.Pages != nil && !toPage && q.needs == Form && hasField(q.Elicitation) {
 			doc.Forms = append(doc.Forms, q.Key)
 		}
@@ -135,7 +147,10 @@ func (r *round[R, Q]) toSeal(d draft[R, Q], toPage bool) (pause roundseal.Pause,
 	for _, e := range doc.Entries {
 		// One yes in a reusable token would run the action many times.
 		pause.SingleUse = pause.SingleUse || e.Kind.Required()
-		e.Earlier = earlier[e.Key]
+		q := open[e.Key]
+		if e.Earlier = q.earlier; whole && q.longRequire() {
+			e.Message = q.Message
+		}
 	}
 	pause.Journal, err = doc.Encode()
 	return pause, err

@@ -2,86 +2,67 @@ package serve
 
 import (
 	"context"
-	"log/slog"
-	"time"
 
 	"github.com/roundseal/roundseal"
 	"github.com/roundseal/roundseal/internal/approval"
-	"github.com/roundseal/roundseal/internal/format/journal"
-	"github.com/roundseal/roundseal/internal/format/parked"
+	"github.com/roundseal/roundseal/internal/asking"
+	"github.com/roundseal/roundseal/internal/history"
 )
 
-// busyFor is how long a call that picked up a page's answers is taken to be running.
-const busyFor = time.Minute
-
-// collected is a request with its page's answers.
-type collected struct {
-	request  *approval.Request
-	decision *parked.Decision
+// A pickUp is a call that has found its page answered.
+type pickUp struct {
+	approval.PickUp
+	waited bool // it was there before the click
 }
 
-// The token's claim is what lets one call have a page's answers. What is written
-// here only tells the page and later calls about it, so a failure stops nothing.
+// refused reports whether the answer is a no that ends the call.
+func (p *pickUp) refused() bool { return !p.Status.Decision.Accepted && p.Request.EndsOnNo() }
 
-func (s *server[R, Q]) notePickUp(ctx context.Context, page *collected) {
-	s.noteProgress(ctx, page, "")
-}
-
-// closeRequest ends a request whose answers a round has used, so that the same
-// call starts anew.
-func (s *server[R, Q]) closeRequest(ctx context.Context, page *collected, ending roundseal.Ending) {
-	s.noteProgress(ctx, page, ending)
-	s.forget(ctx, page.request.Link)
-}
-
-func (s *server[R, Q]) noteProgress(ctx context.Context, page *collected, ending roundseal.Ending) {
-	if err := s.Pages.Progress(context.WithoutCancel(ctx), page.request, ending); err != nil {
-		s.Guard.Fail(ctx, s.call(ctx), roundseal.CauseStore, err)
+// stay returns how long the next identical call must still be told what this one was.
+func (s *server[R, Q]) stay(ctx context.Context, page *pickUp) approval.Stay {
+	switch {
+	case ctx.Err() != nil:
+		return approval.UntilTold
+	case page.waited && !page.Status.Decision.Accepted && s.exchange.Client(ctx).OverHTTP:
+		// Its client may have left unseen, and the next call might not be asked again.
+		return approval.AMinute
 	}
+	return approval.NotAtAll
 }
 
-func (s *server[R, Q]) forget(ctx context.Context, link string) {
-	call := s.call(ctx)
-	if err := s.Pages.Forget(context.WithoutCancel(ctx), call.Principal, link); err != nil {
-		s.Guard.Fail(ctx, call, roundseal.CauseStore, err)
+// tooLate ends a call whose page's token no longer opens, or has expired.
+func (s *server[R, Q]) tooLate(ctx context.Context, page *pickUp) step[R, Q] {
+	page.Leave(ctx, s.stay(ctx, page))
+	if page.refused() {
+		return s.end(tell(textStopped(asking.Stop{}, true), asking.ErrDeclined))
 	}
+	return s.end(tell(textRequestGone, nil))
 }
 
-// missedPickUp ends a call that found a page's answers, and was not admitted with them.
-func (s *server[R, Q]) missedPickUp(ctx context.Context, page *collected, lostClaim bool) error {
-	if !lostClaim {
-		s.forget(ctx, page.request.Link)
-		return tell(textRequestGone, nil)
+// awaitOther ends a call that comes after another has taken the page's answers. It
+// runs nothing, and says how that call ended or that it is still running.
+func (s *server[R, Q]) awaitOther(ctx context.Context, page *pickUp) step[R, Q] {
+	if page.refused() {
+		page.Leave(ctx, s.stay(ctx, page))
+		return s.end(tell(textNoTaken+textDoNotRetry, asking.ErrDeclined))
 	}
-	s.notePickUp(ctx, page) // in case the winner died before it could
-	return tell(textPickedUp(page.decision.Accepted), nil)
-}
-
-// alreadyPickedUp ends a call that comes after another has taken the page's answers.
-func (s *server[R, Q]) alreadyPickedUp(ctx context.Context, request *approval.Request, decision *parked.Decision) error {
-	overdue := decision.Ending == "" && time.Since(decision.TakenAt) > busyFor
-	if overdue || decision.Ending != "" {
-		s.forget(ctx, request.Link)
+	if !page.Status.Round.Settled() {
+		s.startWaiting(ctx)
 	}
-	if !overdue || !decision.Accepted {
-		return tell(textPickedUp(decision.Accepted), nil)
+	round, err := s.Pages.AwaitEnding(ctx, page.Request, page.Status, s.waitUntil(s.patience(ctx, page.Place)))
+	if err != nil {
+		if ctx.Err() == nil {
+			s.Guard.Fail(ctx, s.call(ctx), roundseal.CauseStore, err)
+		}
+		return s.end(tell(textCannotSay, err))
 	}
-	var ids []string
-	for _, q := range request.Questions {
-		if q.Kind != "" {
-			ids = append(ids, journal.DecisionID(request.TokenID, q.Key))
+	if round.State == history.Paused { // perhaps at the next page, which has then taken this one's place
+		if place, err := s.find(ctx); err == nil && place.Link != "" && place.Link != page.Link {
+			return step[R, Q]{wait: &atPage{Place: place}}
 		}
 	}
-	return s.logUnknown(ctx, request.TokenID, ids)
-}
-
-// logUnknown returns the text for an unknown outcome, and logs what was approved.
-func (s *server[R, Q]) logUnknown(ctx context.Context, roundID string, decisionIDs []string) *Error {
-	// Not through the limit on the log, since an operator must follow up each one.
-	if s.firstMention(roundID) {
-		call := s.call(ctx)
-		s.Guard.Logger().LogAttrs(ctx, slog.LevelError, "roundseal: a call was started and its outcome is unknown: look up its decisions in the audit log, and check whether the action happened",
-			append(about(call), slog.String("round", roundID), slog.Any("decisions", decisionIDs))...)
+	if round.State != history.Running {
+		page.Leave(ctx, s.stay(ctx, page))
 	}
-	return tell(textUnknown, nil)
+	return s.end(tell(textTaken(page.Status.Decision.Accepted, round, s.zone())+s.quote(ctx, round), nil))
 }

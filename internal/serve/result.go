@@ -20,14 +20,20 @@ func (r *round[R, Q]) inResult(ctx context.Context, token string, d draft[R, Q])
 		if q.kind == "" {
 			r.warnOfEmptyForm(ctx, r.call(ctx), q.needs, q.Elicitation)
 		}
-		if q.notice != "" {
-			q.Message = q.notice + "\n\n" + q.Message
-		}
+		q.Message = WithNotice(q.notice, q.Message)
 		if d.asked != nil {
 			reply.Questions[q.Key] = r.exchange.Question(q.Elicitation)
 		}
 	}
 	return reply
+}
+
+// WithNotice returns a question's message as a client shows it.
+func WithNotice(notice, message string) string {
+	if notice == "" {
+		return message
+	}
+	return notice + "\n\n" + message
 }
 
 func hasField(e Elicitation) bool {

@@ -7,11 +7,9 @@ import (
 	"unicode/utf8"
 
 	"github.com/roundseal/roundseal"
+	"github.com/roundseal/roundseal/internal/asking"
 	"github.com/roundseal/roundseal/internal/format/journal"
 )
-
-// maxShownMessage is the longest Require that a client is trusted to show whole.
-const maxShownMessage = 16_000
 
 // route says whether a pause goes to a page, or why it can go nowhere.
 func (r *round[R, Q]) route(ctx context.Context, client Client, d draft[R, Q]) (toPage bool, _ error) {
@@ -20,25 +18,23 @@ func (r *round[R, Q]) route(ctx context.Context, client Client, d draft[R, Q]) (
 	for _, q := range d.questions {
 		needs |= client.needs(q.needs, q.Elicitation)
 		onlyPage = onlyPage || q.kind == journal.Approve
-		tooLong = tooLong || q.kind.Required() && utf8.RuneCountInString(q.Message) > maxShownMessage
+		tooLong = tooLong || q.kind.Required() && utf8.RuneCountInString(q.Message) > asking.MaxShownMessage
 		clientFailed = clientFailed || r.current.NeedsPage(q.Key)
 	}
 	refusal := client.refuse(needs)
-	wanted := onlyPage || tooLong || clientFailed || refusal != nil || r.onlyPages()
+	wanted := onlyPage || tooLong || clientFailed || refusal != nil || r.OnlyPages()
 	switch {
-	case r.PlaysPages:
-		return false, nil
 	case wanted && r.Pages != nil && fitsAPage(d.questions):
 		return true, r.checkCanPark(ctx, refusal)
-	case r.onlyPages() && needs&(Form|URL) != 0:
-		return false, r.fitsNoPage(ctx, r.call(ctx))
+	case r.OnlyPages() && needs&(Form|URL) != 0:
+		return false, r.FitsNoPage(ctx, r.call(ctx))
 	case onlyPage:
 		err := errors.New("roundseal: approve.Require needs approval pages: set the adapter's Options.Pages")
 		r.Guard.Fail(ctx, r.call(ctx), roundseal.CauseMisuse, err)
 		return false, Opaque(err)
 	case tooLong:
 		r.Guard.Fail(ctx, r.call(ctx), roundseal.CauseTooLarge,
-			fmt.Errorf("roundseal: the message of a Require is over %d characters, which only an approval page shows: set the adapter's Options.Pages", maxShownMessage))
+			fmt.Errorf("roundseal: the message of a Require is over %d characters, which only an approval page shows: set the adapter's Options.Pages", asking.MaxShownMessage))
 		return false, tell(textTooLong, nil)
 	case refusal != nil:
 		return false, r.cannotAsk(ctx, r.call(ctx), refusal)
@@ -46,11 +42,9 @@ func (r *round[R, Q]) route(ctx context.Context, client Client, d draft[R, Q]) (
 	return false, nil
 }
 
-func (s *Setup) onlyPages() bool { return s.Pages != nil && s.Pages.Terms().Always }
-
-// fitsNoPage ends a call under Always whose question would have to go to the
+// FitsNoPage ends a call under Always whose question would have to go to the
 // client, since a dishonest client could choose to be asked that way.
-func (s *Setup) fitsNoPage(ctx context.Context, call roundseal.Call) *Error {
+func (s *Setup) FitsNoPage(ctx context.Context, call roundseal.Call) *Error {
 	s.Guard.Fail(ctx, call, roundseal.CauseCannotAsk, errors.New("roundseal: Always is set, but a hand-written elicitation cannot go to a page, "+
 		"because it is not a flat form, comes with sampling or roots, or is for an old client on go-sdk: ask with package ask"))
 	return tell(textOnlyPages, nil)

@@ -15,15 +15,36 @@ import (
 
 // run runs the gate and, if that lets it, the handler.
 func (r *round[R, Q]) run(ctx context.Context) (none Reply[R, Q], _ error) {
-	running := r.current.Context(ctx)
+	if r.current.Moving() {
+		return none, asking.ErrPaused
+	}
+	ctx = r.current.Context(ctx)
 	if r.Gate != nil {
-		if tool, isTool := r.exchange.Tool(ctx); isTool {
-			if err := r.passGate(running, tool); err != nil {
+		checking, done := r.despiteHangUp(ctx)
+		defer done()
+		if tool, isTool := r.exchange.Tool(checking); isTool {
+			if err := r.passGate(checking, tool); err != nil {
 				return none, err
 			}
 		}
 	}
+	running, done := r.despiteHangUp(ctx)
+	defer done()
+	r.entered = true
 	return r.exchange.Run(running, r.resumed.State, r.current.HandlerAnswers())
+}
+
+// despiteHangUp returns a live context if the client of a page's call has left since
+// the claim began. The answer is spent, and would be lost on a handler that cannot
+// start. The next identical call is told how it ended.
+func (r *round[R, Q]) despiteHangUp(ctx context.Context) (context.Context, context.CancelFunc) {
+	if r.page == nil || !errors.Is(ctx.Err(), context.Canceled) {
+		return ctx, func() {}
+	}
+	if deadline, ok := ctx.Deadline(); ok {
+		return context.WithDeadline(context.WithoutCancel(ctx), deadline)
+	}
+	return context.WithCancel(context.WithoutCancel(ctx))
 }
 
 // passGate returns nil only if the rule does, with no question pending.
@@ -42,6 +63,9 @@ func (r *round[R, Q]) passGate(ctx context.Context, tool Tool) error {
 		return r.abandon(r.bug(ctx, fmt.Errorf("the gate's rule returned nil although question %.100q has no answer yet: return the error from ask", pending[0].Key)))
 	case refusal == nil:
 		return nil
+	case errors.Is(refusal, asking.ErrTooLarge):
+		r.Guard.Fail(ctx, call, roundseal.CauseTooLarge, fmt.Errorf("roundseal: %w", refusal))
+		return r.abandon(tell(textTooLarge, refusal))
 	case len(pending) == 0 || realError(refusal) != nil:
 		r.noteStrayPause(ctx, pending, refusal)
 		return r.abandon(tell(r.withCaveat(refusal).Error(), refusal))

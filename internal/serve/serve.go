@@ -1,15 +1,11 @@
 package serve
 
 import (
-	"cmp"
 	"context"
-	"errors"
 	"log/slog"
-	"strings"
 	"time"
 
 	"github.com/roundseal/roundseal"
-	"github.com/roundseal/roundseal/internal/asking"
 )
 
 // Serve runs one request; token is its requestState. The error is either the
@@ -28,9 +24,6 @@ func Serve[R, Q any](ctx context.Context, setup *Setup, token string, exchange E
 		case next.wait != nil:
 			next = s.awaitPage(ctx, next.wait)
 		default:
-			if s.parkedBy != nil && s.parkedBy != s.last {
-				s.keep(ctx, s.parkedBy.guarded, s.last.ending, true, next.reply, next.err)
-			}
 			return s.present(next.reply, next.err)
 		}
 	}
@@ -46,10 +39,7 @@ type server[R, Q any] struct {
 	describeErr error
 
 	waitEnds time.Time // all the pages of one request share one wait
-
-	// If the client's own token led to a page, and that is answered before this
-	// request ends, a retry of the token must get what was sent in the end.
-	parkedBy, last *round[R, Q]
+	waiting  bool      // the exchange has been told so
 }
 
 // A step is what is to happen next. Unless one of the first three is set, the
@@ -57,7 +47,7 @@ type server[R, Q any] struct {
 type step[R, Q any] struct {
 	admit *ticket       // run a round
 	ask   *sealed[R, Q] // ask an old client
-	wait  *waiting      // wait at a page
+	wait  *atPage       // wait at a page
 
 	reply Reply[R, Q]
 	err   error
@@ -73,63 +63,17 @@ func (s *server[R, Q]) begin(ctx context.Context, token string) step[R, Q] {
 	if token != "" {
 		return step[R, Q]{admit: &ticket{token: token, answers: s.exchange.Answers()}}
 	}
-	if s.Pages != nil {
-		// Before the gate and the handler, or a no could be skipped.
-		if parked := s.findParked(ctx); parked != nil {
-			return step[R, Q]{wait: parked}
-		}
+	if s.Pages != nil && s.canPark(s.call(ctx).Principal) {
+		return s.lookUp(ctx) // before the gate and the handler, or a no could be skipped
 	}
 	return step[R, Q]{admit: &firstCall}
 }
 
-// A round is one pass through admit, run and settle.
-type round[R, Q any] struct {
-	*server[R, Q]
-	ticket
-	guarded *roundseal.Round // nil on a first call, until it pauses
-	resumed roundseal.Pause
-	current *asking.Run
-	ending  roundseal.Ending
-}
-
-// round runs the handler at most once.
-func (s *server[R, Q]) round(ctx context.Context, t ticket) (next step[R, Q]) {
-	r := &round[R, Q]{server: s, ticket: t}
-	if err := r.admit(ctx); err != nil {
-		next.reply, next.err = s.turnAway(ctx, t, err)
-		return next
+func (s *server[R, Q]) startWaiting(ctx context.Context) {
+	if !s.waiting {
+		s.waiting = true
+		s.exchange.Waiting(ctx)
 	}
-	r.ending = roundseal.EndingUnknown // which stands if the handler panics
-	defer func() { r.close(ctx, next) }()
-	if next.err = r.start(ctx); next.err == nil {
-		reply, err := r.run(ctx)
-		if reply.Panicked {
-			return s.end(err)
-		}
-		next = r.settle(ctx, reply, err)
-	}
-	r.ending = next.ending(ctx)
-	return next
-}
-
-// ending returns how a round ended that came to this step.
-func (s step[R, Q]) ending(ctx context.Context) roundseal.Ending {
-	err := cmp.Or(s.err, s.reply.Err)
-	switch {
-	case s.reply.Paused || s.ask != nil || s.wait != nil:
-		return roundseal.EndingPaused
-	case err == nil:
-		return roundseal.EndingFinished
-	case cutShort(ctx, err):
-		return roundseal.EndingUnknown
-	}
-	return roundseal.EndingFailed
-}
-
-// cutShort reports whether a handler failed because its client hung up. What it
-// had set going may then still happen, so its outcome is unknown.
-func cutShort(ctx context.Context, err error) bool {
-	return ctx.Err() != nil && (errors.Is(err, ctx.Err()) || strings.Contains(err.Error(), ctx.Err().Error()))
 }
 
 // present turns a text for the model into a tool's isError result.

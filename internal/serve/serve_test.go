@@ -25,6 +25,7 @@ func (*fake) Call(context.Context) (roundseal.Call, error) {
 }
 
 func (f *fake) Client(context.Context) Client    { return f.client }
+func (*fake) Waiting(context.Context)            {}
 func (*fake) Question(e Elicitation) Elicitation { return e }
 
 func (*fake) Inspect(e Elicitation) (Capabilities, Elicitation) { return Form.If(e.Message != ""), e }

@@ -20,6 +20,9 @@ func (r *round[R, Q]) settle(ctx context.Context, reply Reply[R, Q], handlerErr 
 	if said == nil && !reply.Paused {
 		said = reply.Err
 	}
+	if reply.Paused || said != nil && (len(pending) > 0 || errors.Is(fault, asking.ErrUnrecorded)) {
+		r.entered = false // it came no further than a question
+	}
 	switch {
 	case errors.Is(fault, asking.ErrUnrecorded):
 		return r.end(Opaque(fault)) // the guard has logged why
@@ -65,7 +68,7 @@ func (r *round[R, Q]) failed(ctx context.Context, reply Reply[R, Q], handlerErr,
 // mayBeUnseen reports whether the run read a refusal that the client could have
 // given without asking the user.
 func (r *round[R, Q]) mayBeUnseen() bool {
-	return r.page == nil && !r.PlaysPages && r.current.ReadRefusal()
+	return r.page == nil && r.current.ReadRefusal()
 }
 
 func (r *round[R, Q]) withCaveat(err error) error {
@@ -109,10 +112,10 @@ func (s *server[R, Q]) noteStrayPause(ctx context.Context, pending []asking.Ques
 	}
 }
 
-// stopped ends a call whose answer was a no to a Require, or made no sense.
-func (s *Setup) stopped(ctx context.Context, call roundseal.Call, stop asking.Stop, onPage bool) *Error {
+// stopped ends a call whose answer was a no to a Require, or made no sense. More is added to its text.
+func (s *Setup) stopped(ctx context.Context, call roundseal.Call, stop asking.Stop, onPage bool, more string) *Error {
 	if stop.Action == "" {
 		s.Guard.Fail(ctx, call, roundseal.CauseCannotAsk, fmt.Errorf("roundseal: the client's answer to %.100q was neither a yes nor a no, so the call was ended", stop.Key))
 	}
-	return tell(textStopped(stop, onPage), stop.Err())
+	return tell(textStopped(stop, onPage)+more, stop.Err())
 }

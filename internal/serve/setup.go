@@ -3,14 +3,14 @@ package serve
 import (
 	"context"
 	"log/slog"
-	"sync"
+	"time"
 
 	"github.com/roundseal/roundseal"
 	"github.com/roundseal/roundseal/gate"
 	"github.com/roundseal/roundseal/internal/approval"
-	"github.com/roundseal/roundseal/internal/flood"
-	"github.com/roundseal/roundseal/internal/text"
-	"github.com/roundseal/roundseal/internal/weakmap"
+	"github.com/roundseal/roundseal/internal/history"
+	"github.com/roundseal/roundseal/internal/report"
+	"github.com/roundseal/roundseal/internal/shelf"
 )
 
 // A Setup is what one server is protected with.
@@ -18,9 +18,7 @@ type Setup struct {
 	Guard *roundseal.Guard
 	Gate  gate.Rule
 	Pages *approval.Lot
-
-	// PlaysPages is for package asktest, whose client also answers as a page would.
-	PlaysPages bool
+	Scope string
 }
 
 // Check panics, in the name of the function that was given s, if s cannot work.
@@ -33,48 +31,35 @@ func (s *Setup) Check(function string) {
 	}
 }
 
-// logs belong to the guard, since some programs make a server for each request.
-var logs weakmap.Map[roundseal.Guard, *guardLog]
-
-type guardLog struct {
-	limiter flood.Limiter
-	warned  sync.Map
-
-	mu        sync.Mutex
-	mentioned map[string]bool
-}
-
-// maxMentioned bounds the memory of firstMention.
-const maxMentioned = 10_000
-
-// firstMention is false for an id that it has seen lately.
-func (s *Setup) firstMention(id string) bool {
-	log := logs.LoadOrStore(s.Guard, new(guardLog))
-	log.mu.Lock()
-	defer log.mu.Unlock()
-	if log.mentioned[id] {
-		return false
-	}
-	if log.mentioned == nil || len(log.mentioned) >= maxMentioned {
-		log.mentioned = map[string]bool{}
-	}
-	log.mentioned[id] = true
-	return true
-}
-
-func about(call roundseal.Call) []slog.Attr {
-	return []slog.Attr{slog.String("method", call.Method), slog.String("target", text.Printable(call.Target))}
-}
-
 // WarnOnce logs message the first time that it comes up for the guard.
 func (s *Setup) WarnOnce(ctx context.Context, message string, attrs ...slog.Attr) {
-	if _, done := logs.LoadOrStore(s.Guard, new(guardLog)).warned.LoadOrStore(message, true); !done {
-		s.Guard.Logger().LogAttrs(ctx, slog.LevelWarn, message, attrs...)
-	}
+	report.WarnOnce(ctx, s.Guard, message, attrs...)
 }
 
-// log writes a line about call. The message is a constant.
 func (s *Setup) log(ctx context.Context, level slog.Level, call roundseal.Call, message string, attrs ...slog.Attr) {
-	attrs = append(attrs, about(call)...)
-	logs.LoadOrStore(s.Guard, new(guardLog)).limiter.Log(ctx, s.Guard.Logger(), message, level, message, attrs...)
+	report.Log(ctx, s.Guard, level, call, message, attrs...)
+}
+
+// OnlyPages reports whether no question may go to the client.
+func (s *Setup) OnlyPages() bool { return s.Pages != nil && s.Pages.Always() }
+
+// canPark reports whether there are pages that caller may use.
+func (s *Setup) canPark(caller *roundseal.Principal) bool {
+	return s.Pages != nil && s.Pages.Site().Admits(caller)
+}
+
+// zone is the one that times are told in.
+func (s *Setup) zone() *time.Location {
+	if s.Pages == nil {
+		return time.UTC
+	}
+	return s.Pages.Site().Zone()
+}
+
+// book is nil if the store keeps no records.
+func (s *Setup) book() *history.Book {
+	if s.Pages == nil {
+		return history.Open(shelf.Of(s.Guard.Records))
+	}
+	return s.Pages.Book()
 }

@@ -3,49 +3,108 @@ package serve
 import (
 	"fmt"
 	"time"
+	"unicode/utf8"
 
-	"github.com/roundseal/roundseal"
 	"github.com/roundseal/roundseal/internal/asking"
 	"github.com/roundseal/roundseal/internal/format/journal"
+	"github.com/roundseal/roundseal/internal/history"
 )
 
 // These are all the texts that a model or a user gets from us. Each says what
 // happened, whether the action ran, and what to do next.
 const (
-	textNotRun       = "The action has not run."
-	textNothingRan   = "Nothing after the question ran."
-	textCallAgain    = "make the same call again with the same arguments."
-	textLocalWaiting = textNotRun + " The user is being asked in their browser. Once they have answered there, " + textCallAgain
-	textOthers       = "\nAn earlier request for this with other arguments is still open or answered, and does not cover this call. If you meant that one, call again with exactly its arguments."
-	textPrompt       = "This needs your answer on a web page. Nothing runs until you have given it there."
-	textPromptOthers = " An earlier request with other arguments does not cover this one."
+	textNotRun     = "The action has not run."
+	textNothingRan = "Nothing after the question ran."
+	textCallAgain  = "make the same call again with the same arguments."
+	textDoNotRetry = " Do not try again unless the user asks."
+
+	// This is said where another call may have run the action.
+	textThisDidNot = "This call did not run"
+
 	textRequestGone  = textNotRun + " Its approval request has expired or is no longer valid. If the user still wants it, " + textCallAgain
+	textNotWaiting   = textThisDidNot + ": its approval request has expired or is no longer valid. If the user still wants it, " + textCallAgain
+	textCannotSay    = textThisDidNot + ": the server cannot look up right now whether the user has answered it on a page. To try again in a moment, " + textCallAgain
+	textCrowded      = textThisDidNot + ": too many of this user's calls are already waiting for an approval. In a moment, " + textCallAgain
+	textNoTaken      = textThisDidNot + ": the user declined on the approval page, and another call has already taken that answer."
+	textOtherFlow    = textThisDidNot + ": another request for this same call is already on a page, so the answers given here were not used. To go on with that one, " + textCallAgain
 	textGateFailed   = textNotRun + " The server could not check whether it is allowed."
 	textGateInTask   = textNotRun + " It needs the user's confirmation, which cannot be asked in a task. If the tool allows it, call it without a task."
 	textTooLong      = textNotRun + " Its confirmation is over 16,000 characters, which is too long to show. Split it into smaller calls."
-	textAlreadyStart = "This was already confirmed "
+	textTooLarge     = textNotRun + " Its arguments are over 1 MiB and its confirmation would be over 16,000 characters, which is too much to show. Split it into smaller calls."
+	textEarlier      = "\nTell the user about an earlier call, too: "
 	textCaveat       = " (or the client did, without showing the question)"
 	textOnlyPages    = textNotRun + " This server asks the user only on a page, and this question cannot be shown there. Tell the user."
-	textOtherFlow    = textNotRun + " Another request for this same call is already waiting on a page, so the answers given here were not used. To go on with that one, " + textCallAgain
+	textStillRunning = "This call is still running, from an earlier request. Do not start it anew. Tell the user, and check its outcome later."
 	textUnknown      = "This call was started, but its outcome is unknown: the action may or may not have happened. Check whether it did before repeating it, and tell the user."
 )
 
-func textLink(url string) string {
-	return textNotRun + " Show the user this link, which they must open to answer:\n" + url + "\nOnce it is answered there, " + textCallAgain
+// In these three, url is empty for a page that opens by itself, and others is
+// that of an approval.Place.
+
+func textWaiting(url string, others bool) string {
+	text := textNotRun + " The user is being asked in their browser. Once they have answered there, " + textCallAgain
+	if url != "" {
+		text = textNotRun + " Show the user this link, which they must open to answer:\n" + url + "\nOnce it is answered there, " + textCallAgain
+	}
+	if others {
+		text += "\nAn earlier request for this with other arguments is still open or answered, and does not cover this call. If you meant that one, call again with exactly its arguments."
+	}
+	return text
 }
 
-func textNotAnnounced(local bool) string {
-	if local {
+func textPrompt(others bool) string {
+	text := "This needs your answer on a web page. Nothing runs until you have given it there."
+	if others {
+		text += " An earlier request with other arguments does not cover this one."
+	}
+	return text
+}
+
+func textNotAnnounced(url string) string {
+	if url == "" {
 		return textNotRun + " It needs the user's answer in a browser, but no browser could be opened. Tell the user; the server's log says why."
 	}
 	return textNotRun + " It needs an approval, but the approver could not be notified. To try again, " + textCallAgain
 }
 
-func textPickedUp(accepted bool) string {
+// textTaken is for a call that comes after another has taken its page's answers.
+func textTaken(accepted bool, round history.Round, zone *time.Location) string {
+	text := textThisDidNot + ": an earlier call with the same arguments has already used the approval."
 	if !accepted {
-		return "This call did not run: the user declined on the approval page, and another call has already taken that answer. Do not try again unless the user asks."
+		text = textNoTaken
 	}
-	return "This call did not run: another call with the same arguments has already used the approval. Check its outcome before repeating it."
+	when := " " + history.Clock(round.At, zone)
+	if round.EndedAtMs == 0 { // an earlier release keeps only the start
+		when = " after starting" + when
+	}
+	switch {
+	case round.State == history.Running:
+		return text + " That call is still running. Tell the user, and check its outcome before repeating it."
+	case round.State == history.Finished:
+		return text + " That call already ran, and finished" + when + ". Do not repeat it unless the user wants it done again."
+	case round.State == history.Failed && round.NotEntered:
+		return text + " That call failed at a question or a check" + when + ", and nothing after that ran. If the user still wants it, " + textCallAgain
+	case round.State == history.Failed:
+		return text + " That call already ran, and failed" + when + ". Check what it did before repeating it."
+	case round.State == history.Paused:
+		return text + " That call went on to another question" + when + ", which has no answer on record. If the user still wants it, " + textCallAgain
+	}
+	return text + " That call was started, but its outcome is unknown: the action may or may not have happened. Check whether it did before repeating it, and tell the user."
+}
+
+// maxQuoted is how many characters of an earlier call's result a model is shown.
+const maxQuoted = 500
+
+// textQuote keeps a result on one line and in quotes, so that it cannot pass for
+// our words or for this call's own result.
+func textQuote(result string) string {
+	switch {
+	case result == "":
+		return ""
+	case utf8.RuneCountInString(result) > maxQuoted:
+		return fmt.Sprintf("\nThe result of that earlier call began: %.*q", maxQuoted, result)
+	}
+	return fmt.Sprintf("\nThe result of that earlier call was: %q", result)
 }
 
 func textStopped(stop asking.Stop, onPage bool) string {
@@ -60,7 +119,7 @@ func textStopped(stop asking.Stop, onPage bool) string {
 	default:
 		what = "The client's answer had no yes or no in it, so it may not have shown the question."
 	}
-	return what + " " + textNothingRan + " Do not try again unless the user asks."
+	return what + " " + textNothingRan + textDoNotRetry
 }
 
 func textMisfits(q asking.Question) string {
@@ -69,42 +128,12 @@ func textMisfits(q asking.Question) string {
 }
 
 // textEnded is for the retry of a round whose reply was not kept.
-func textEnded(ending roundseal.Ending) string {
+func textEnded(ending history.State) string {
 	switch ending {
-	case roundseal.EndingFinished:
+	case history.Finished:
 		return "This call has already finished, but its reply was not kept. Do not repeat it."
-	case roundseal.EndingFailed:
+	case history.Failed:
 		return "This call has already finished with an error, but its reply was not kept. Do not repeat it without checking what it did."
 	}
 	return "This call went on to another question, which was not kept. If the user still wants it, " + textCallAgain
-}
-
-// textAlready is the notice for a yes that was given before. If its call came to
-// nothing, doubt is when an earlier one was given whose call may have acted.
-func textAlready(given time.Time, ending roundseal.Ending, doubt time.Time) string {
-	outcome := "The outcome of that call is unknown: check before you confirm again."
-	switch ending {
-	case roundseal.EndingFinished:
-		outcome = "That call finished, so confirming again does it a second time."
-	case roundseal.EndingFailed:
-		outcome = "That call failed."
-	case roundseal.EndingPaused:
-		outcome = "That call stopped at a later question."
-	}
-	if doubt.Before(given) && !doubt.IsZero() {
-		outcome += " But an earlier one, confirmed " + howLong(time.Since(doubt)) + " ago, finished or may have."
-	}
-	return textAlreadyStart + howLong(time.Since(given)) + " ago. " + outcome
-}
-
-func howLong(d time.Duration) string {
-	switch {
-	case d < 2*time.Second:
-		return "1 second"
-	case d < 2*time.Minute:
-		return fmt.Sprintf("%d seconds", d/time.Second)
-	case d < 2*time.Hour:
-		return fmt.Sprintf("%d minutes", d/time.Minute)
-	}
-	return fmt.Sprintf("%d hours", d/time.Hour)
 }

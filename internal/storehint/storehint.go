@@ -40,12 +40,14 @@ func With(ctx context.Context, hint Hint) context.Context {
 	return context.WithValue(ctx, contextKey{}, hint)
 }
 
-// For is With for the writes of caller, a *roundseal.Principal that may be nil.
-func For[P ~struct{ Issuer, Subject, Client string }](ctx context.Context, caller *P, rank Rank) context.Context {
+// A Who is a roundseal.Principal.
+type Who struct{ Issuer, Subject, Client string }
+
+// For is With for the writes of caller, which is nil for the anonymous one.
+func For(ctx context.Context, caller *Who, rank Rank) context.Context {
 	hint := Hint{Rank: rank}
 	if caller != nil {
-		who := struct{ Issuer, Subject, Client string }(*caller)
-		hint.Caller = Caller(who.Issuer, who.Subject)
+		hint.Caller = Caller(caller.Issuer, caller.Subject)
 	}
 	return With(ctx, hint)
 }

@@ -44,10 +44,9 @@ func (x *exchange) readPost() (url.Values, *problem) {
 }
 
 // answer makes a POST the request's decision, unless it has one or does not fit.
-func (x *exchange) answer(request *approval.Request, standing *parked.Decision, posted url.Values) {
-	sheet, err := newSheet(request.Questions)
-	if err != nil {
-		x.fail(cannotShow, "a form's schema", err)
+func (x *exchange) answer(request *approval.Request, posted url.Values) {
+	sheet, ok := x.sheetOf(request)
+	if !ok {
 		return
 	}
 	proposal := parked.Decision{Accepted: posted.Get(buttonName) == accept, Approver: (*parked.Person)(x.person)}
@@ -55,23 +54,35 @@ func (x *exchange) answer(request *approval.Request, standing *parked.Decision, 
 	if proposal.Accepted {
 		proposal.Contents, fits = sheet.fill(posted)
 	}
-	if standing == nil && !fits && !request.Expired() {
+	// After the redirect, a reload reads and does not send again.
+	redirect := func() { http.Redirect(x.w, x.r, x.path(request.Link), http.StatusSeeOther) }
+	if fits {
+		switch ours, err := x.lot.Decide(x.r.Context(), request, proposal); {
+		case errors.Is(err, approval.ErrUnsure):
+			x.fail(unsure, "the store", err)
+			return
+		case err != nil:
+			x.fail(storeDown, "the store", err)
+			return
+		case ours:
+			redirect()
+			return
+		}
+	}
+	switch status, ok := x.status(request); {
+	case !ok:
+	case status.State == approval.Open && !fits:
 		x.render(x.w, http.StatusUnprocessableEntity, x.openView(request, sheet))
-		return
-	}
-	if standing == nil {
-		standing, _, err = x.lot.Decide(x.r.Context(), request, proposal)
-	}
-	switch {
-	case errors.Is(err, approval.ErrExpired):
-		x.show(http.StatusGone, request, nil, "Your answer came too late, and was not used.")
-	case err != nil:
-		x.fail(unsure, "the store", err)
-	case !fits || !sameAnswer(standing, &proposal):
-		x.show(http.StatusConflict, request, standing, "This request had been answered before, so the answer that you just sent was not used.")
-	default: // ours, or the first half of a double click
-		// A reload then reads, and does not send again.
-		http.Redirect(x.w, x.r, x.path(request.Link), http.StatusSeeOther)
+	case status.State == approval.Open: // it was not listed a moment ago
+		x.refuse(unsure)
+	case status.State == approval.Expired:
+		x.show(request, status, "Your answer came too late, and was not used.")
+	case status.State == approval.Lost:
+		x.show(request, status, "The answer that you just sent was not used.")
+	case fits && sameAnswer(status.Decision, &proposal): // the second half of a double click
+		redirect()
+	default:
+		x.show(request, status, "This request had been answered before, so the answer that you just sent was not used.")
 	}
 }
 

@@ -12,6 +12,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/roundseal/roundseal"
 	"github.com/roundseal/roundseal/internal/approval"
@@ -19,45 +20,68 @@ import (
 	"github.com/roundseal/roundseal/internal/text"
 )
 
-// A Handler serves the pages of one lot.
-type Handler struct {
-	// SignIn and Allow are those of approve.Options. Local pages use neither.
-	SignIn func(http.ResponseWriter, *http.Request) (*roundseal.Principal, error)
-	Allow  func(context.Context, *approval.Request, roundseal.Principal) (bool, error)
+// A Site is one of the two kinds of pages, public or local. Nothing else in this
+// package or above it knows which.
+type Site interface {
+	approval.Site
+	http.Handler
+	Close() error
 
+	// URL returns the address of a link's page.
+	URL(link string) (string, error)
+
+	// servesHost reports whether the request's Host is one of the site's.
+	servesHost(*exchange) bool
+
+	// signIn finds the person, and admit says whether they may see and decide a
+	// request. If either returns false, it has answered the HTTP request.
+	signIn(*exchange) bool
+	admit(*exchange, *approval.Request) bool
+
+	// afterClick is how long the page after a yes waits for the call to end.
+	afterClick() time.Duration
+}
+
+// SiteOf returns the site of a lot from [NewPublic] or [NewLocal].
+func SiteOf(lot *approval.Lot) Site { return lot.Site().(Site) }
+
+// A handler serves the pages of one lot.
+type handler struct {
 	lot     *approval.Lot
+	site    Site
 	base    *url.URL
 	origins http.CrossOriginProtection
 	flood   flood.Limiter
 }
 
-// New returns the handler for the pages below base, which has no slash at its end.
-func New(lot *approval.Lot, base *url.URL) *Handler {
-	h := &Handler{lot: lot, base: base}
+// newHandler returns the handler for the pages below base, which has no slash at its end.
+func newHandler(lot *approval.Lot, site Site, base *url.URL) *handler {
+	h := &handler{lot: lot, site: site, base: base}
 	// Behind a proxy that rewrites Host, our own origin would look foreign.
 	_ = h.origins.AddTrustedOrigin(base.Scheme + "://" + strings.ToLower(base.Host)) // it has both, and nothing else
 	return h
 }
 
-// Address returns the URL of a link's page.
-func (h *Handler) Address(link string) string { return h.base.String() + "/" + link }
+func (h *handler) address(link string) string { return h.base.String() + "/" + link }
 
-func (h *Handler) path(link string) string { return h.base.EscapedPath() + "/" + link }
+func (h *handler) path(link string) string { return h.base.EscapedPath() + "/" + link }
 
 // links matches whatever could be a link.
 var links = regexp.MustCompile(`[a-z2-7]{26,}`)
 
 // An exchange is one HTTP request to the pages.
 type exchange struct {
-	*Handler
+	*handler
 	w       http.ResponseWriter
 	r       *http.Request
 	visitor *Visitor
 	person  *roundseal.Principal // nil on a local page
+
+	signedIn bool
 }
 
-func (h *Handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	x := &exchange{Handler: h, w: w}
+func (h *handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	x := &exchange{handler: h, w: w}
 	x.visitor = &Visitor{
 		Guard: h.lot.Guard(), BaseURL: h.base.String(),
 		Problem: func(w http.ResponseWriter, status int, title, advice string) {
@@ -72,7 +96,7 @@ func (h *Handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 	// This comes first, since a SignIn that reads the form would swallow the error.
 	posted, unreadable := x.readPost()
-	if !h.lot.Terms().Local && !x.signIn() {
+	if x.signedIn = h.site.signIn(x); !x.signedIn {
 		return
 	}
 
@@ -81,20 +105,34 @@ func (h *Handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		x.refuse(unknownLink)
 		return
 	}
-	request, decision, err := h.lot.Open(x.r.Context(), link)
+	request, err := h.lot.Open(x.r.Context(), link)
 	switch {
+	case errors.Is(err, approval.ErrUnknownLink):
+		x.refuse(unknownLink)
+	case errors.Is(err, approval.ErrUnreadable):
+		x.log(slog.LevelWarn, "unreadable", "an approval page cannot be shown: "+err.Error())
+		x.refuse(noLongerValid)
 	case err != nil:
 		x.fail(storeDown, "the store", err)
-	case request == nil:
-		x.refuse(unknownLink)
-	case !h.lot.Terms().Local && !x.admit(request, decision):
+	case !h.site.admit(x, request):
 	case r.Method != http.MethodPost:
-		x.show(http.StatusOK, request, x.awaitEnding(link, decision), "")
+		if status, ok := x.status(request); ok {
+			x.show(request, x.awaitEnding(request, status), "")
+		}
 	case unreadable != nil:
 		x.refuse(unreadable)
 	default:
-		x.answer(request, decision, posted)
+		x.answer(request, posted)
 	}
+}
+
+// status reads what has become of request. If it returns false, it has answered the HTTP request.
+func (x *exchange) status(request *approval.Request) (approval.Status, bool) {
+	status, err := x.lot.Show(x.r.Context(), request)
+	if err != nil {
+		x.fail(storeDown, "the store", err)
+	}
+	return status, err == nil
 }
 
 // link returns the link in the request's path, or "" if that has none.
@@ -112,7 +150,7 @@ var accessToken = regexp.MustCompile(`(?i)^\s*(bearer|dpop)\b`)
 func (x *exchange) screen() *problem {
 	r := x.r
 	switch {
-	case x.lot.Terms().Local && r.Host != x.base.Host: // a site whose name now leads to loopback
+	case !x.site.servesHost(x):
 		return wrongHost
 	case slices.ContainsFunc(r.Header.Values("Authorization"), accessToken.MatchString):
 		x.log(slog.LevelWarn, "bearer", "an approval page refused a request with a bearer token, which is what an agent holds; if a proxy adds that header, stop it for the pages")
@@ -139,7 +177,7 @@ func (x *exchange) fail(p *problem, culprit string, err error) {
 
 func (x *exchange) logFailure(culprit string, err error) {
 	// Anyone can hang up, so that is worth a line only if it may have cost an answer.
-	answering := x.r.Method == http.MethodPost && (x.person != nil || x.lot.Terms().Local)
+	answering := x.r.Method == http.MethodPost && x.signedIn
 	if answering || !errors.Is(x.r.Context().Err(), context.Canceled) {
 		x.log(slog.LevelError, culprit, "an approval page failed because of "+culprit,
 			slog.String("error", text.Printable(links.ReplaceAllString(err.Error(), "..."))))
@@ -150,8 +188,8 @@ func (x *exchange) log(level slog.Level, kind, message string, attrs ...slog.Att
 	x.flood.Log(x.r.Context(), x.lot.Guard().Logger(), "page:"+kind, level, "roundseal: "+message, attrs...)
 }
 
-// Recovered calls a user's function, and turns its panic into an error.
-func Recovered(f func() error) (err error) {
+// recovered calls a user's function, and turns its panic into an error.
+func recovered(f func() error) (err error) {
 	defer func() {
 		if value := recover(); value != nil {
 			err = fmt.Errorf("panic: %v", value)

@@ -1,20 +1,14 @@
 package web
 
 import (
-	"slices"
 	"time"
 
-	"github.com/roundseal/roundseal"
 	"github.com/roundseal/roundseal/internal/approval"
-	"github.com/roundseal/roundseal/internal/format/parked"
+	"github.com/roundseal/roundseal/internal/history"
 )
 
-const (
-	// runningFor is how long a call that has not reported back is said to be running.
-	runningFor = time.Minute
-
-	endingPatience = 500 * time.Millisecond
-)
+// reloadFor is how long into a round its page goes on reloading itself.
+const reloadFor = time.Minute
 
 // A tone is the icon and the colour of an outcome.
 type tone string
@@ -23,6 +17,7 @@ const (
 	good    tone = "good"
 	stopped tone = "stopped"
 	neutral tone = "neutral"
+	waiting tone = "waiting"
 	late    tone = "late"
 	locked  tone = "locked"
 	trouble tone = "trouble"
@@ -34,60 +29,83 @@ type outcome struct {
 	Title, Advice string
 }
 
-// outcomeOf describes a request that is answered or has expired, and claims only
-// what the records show. Own is set if the reader made the call. Pending is set
-// if there may be more to tell later.
-func outcomeOf(request *approval.Request, decision *parked.Decision, own bool) (_ outcome, pending bool) {
-	next := func(forCaller, forOthers string) string {
+const titleLost = "This request is no longer valid"
+
+// outcomeOf describes a request that is no longer open, and claims only what the
+// records show. Own is set if the reader made the call. Pending is set if there
+// may be more to tell later.
+func outcomeOf(request *approval.Request, status approval.Status, own bool) (_ outcome, pending bool) {
+	to := func(caller, others string) string {
 		if own {
-			return forCaller
+			return caller
 		}
-		return forOthers
+		return others
 	}
-	const mayClose = " You can close this page."
-	again := next(" If you still want it, ask your assistant to try again.", " Whoever made the request can make it again.")
-	if decision == nil {
-		return outcome{late, "This request has expired", "Nobody answered in time, so the call did not go on." + again}, false
-	}
-	yes := "Answered"
-	if slices.ContainsFunc(request.Questions, func(q parked.Question) bool { return q.Kind != "" }) {
-		yes = "Approved"
-	}
-	ending, taken := roundseal.Ending(decision.Ending), !decision.TakenAt.IsZero()
+	again := to(" If you still want it, ask your assistant to try again.", " Whoever made the request can make it again.")
 	switch {
-	case !decision.Accepted && slices.ContainsFunc(request.Questions, func(q parked.Question) bool { return q.Kind.Required() }):
-		return outcome{stopped, "Declined", "The action will not run." + mayClose}, false
-	case !decision.Accepted: // the handler runs again, and sees the no
-		return outcome{stopped, "Declined", "Your answer is no. Go back to your assistant to see what it does next."}, false
-	case ending == roundseal.EndingFinished:
-		return outcome{good, yes + " and carried out", "The call has finished." + mayClose}, false
-	case ending == roundseal.EndingFailed:
-		return outcome{trouble, yes + ", but the call failed", "It ended with an error. Part of it may have happened, so check before it is tried again."}, false
-	case ending == roundseal.EndingPaused:
-		return outcome{neutral, yes + ", and there is another question",
-			"The call has not finished." + next(" Go back to your assistant for the next step.", mayClose)}, false
-	case taken && ending == "" && time.Since(decision.TakenAt) < runningFor:
-		return outcome{good, yes + ", and now running", "The call has started." + mayClose}, true
-	case taken:
-		return outcome{trouble, yes + ", but the outcome is unknown",
-			"The call started, and has not reported back. It may still be running. Check whether it happened before it is tried again."}, ending == ""
-	case request.Expired():
-		return outcome{late, yes + ", but not used in time", "There is no record that the call came back for this answer before it expired." + again}, false
+	case status.State == approval.Expired:
+		return outcome{late, "This request has expired", "Nobody answered in time, so the call did not go on." + again}, false
+	case status.State == approval.Lost && status.Decision != nil:
+		return outcome{trouble, titleLost, "No call can find it any more, so its answer will not be used. If the call is made again, it starts from the beginning."}, false
+	case status.State == approval.Lost:
+		return outcome{late, titleLost, "No call can find it any more, so it takes no answer." + again}, false
+	case !status.Decision.Accepted && request.EndsOnNo():
+		return outcome{stopped, "Declined", "The action will not run. You can close this page."}, false
 	}
-	return outcome{good, yes, next("Go back to your assistant. If it does not go on by itself, ask it to try again before this expires.",
-		"Tell whoever made the request. It runs when their assistant tries again, which must be before this expires.")}, true
+
+	answered, finished, partly := "Answered", good, " Part of it may have happened, so check before it is tried again."
+	if !status.Decision.Accepted { // the handler runs again, and sees the no
+		answered, finished, partly = "Declined", neutral, ""
+	} else if request.Decisions() != nil {
+		answered = "Approved"
+	}
+	switch round := status.Round; {
+	case status.State == approval.Declined:
+		return outcome{stopped, answered, "Your answer is no. Go back to your assistant to see what it does next."}, !request.Expired()
+	case status.State == approval.Lapsed:
+		return outcome{late, answered + ", but not used in time", "There is no record that the call came back for this answer before it expired." + again}, false
+	case status.State == approval.Approved:
+		return outcome{waiting, answered + ", and waiting for the call", "Nothing has run yet. " +
+			to("Go back to your assistant. If it does not go on by itself, ask it to try again before this expires.",
+				"Tell whoever made the request. It runs when their assistant tries again, which must be before this expires.")}, true
+	case round.State == history.Running:
+		return outcome{waiting, answered + ", and now running", "The call has started, and has not ended yet."}, true
+	case round.State == history.Finished:
+		return outcome{finished, answered + ", and the call has finished", to("Your assistant can tell you what it did.", "Whoever made the request can tell you what it did.")}, false
+	case round.State == history.Failed && round.NotEntered:
+		return outcome{stopped, answered + ", but the call was stopped", "It ended at a question or a check, and nothing after that ran." + again}, false
+	case round.State == history.Failed:
+		return outcome{trouble, answered + ", but the call failed", "It ended with an error." + partly}, false
+	case round.State == history.Paused && round.Next != "" && time.Now().UnixMilli() >= round.NextExpiresAtMs:
+		return outcome{late, answered + ", but a later question expired", "There is no record that the call went past that question." + again}, false
+	case round.State == history.Paused:
+		return outcome{neutral, answered + ", and there is another question",
+			"The call went on to ask more." + to(" Go back to your assistant for the next step.", "")}, round.Next != ""
+	}
+	return outcome{trouble, answered + ", but the outcome is unknown",
+		"The call started, and has not said how it ended. Check whether it happened before it is tried again."}, status.Round.Ending == ""
 }
 
-// awaitEnding gives the call that waits behind a local page a moment to finish, so
-// that the page after a click can already say that it has.
-func (x *exchange) awaitEnding(link string, decision *parked.Decision) *parked.Decision {
-	for x.lot.Terms().Local && decision != nil && decision.Accepted && decision.Ending == "" && time.Since(decision.Time).Abs() < endingPatience {
-		time.Sleep(endingPatience / 10)
-		_, later, _ := x.lot.Open(x.r.Context(), link)
-		if later == nil {
+// reloads reports whether a page that has more to tell should fetch that by itself:
+// while its call runs, and once after a click, for a call that was waiting.
+func reloads(status approval.Status) bool {
+	if status.Round.State == history.Running {
+		return time.Since(status.Round.At) < reloadFor
+	}
+	return time.Since(status.Decision.Time).Abs() < approval.JustNow
+}
+
+// awaitEnding gives a call that was waiting a moment to end, so that the page after
+// a click can already say that it has.
+func (x *exchange) awaitEnding(request *approval.Request, status approval.Status) approval.Status {
+	patience := x.site.afterClick()
+	for (status.State == approval.Approved || status.Round.State == history.Running) && time.Since(status.Decision.Time).Abs() < patience {
+		time.Sleep(patience / 10)
+		later, err := x.lot.Show(x.r.Context(), request)
+		if err != nil {
 			break
 		}
-		decision = later
+		status = later
 	}
-	return decision
+	return status
 }

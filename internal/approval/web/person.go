@@ -8,16 +8,14 @@ import (
 
 	"github.com/roundseal/roundseal"
 	"github.com/roundseal/roundseal/internal/approval"
-	"github.com/roundseal/roundseal/internal/format/parked"
 	"github.com/roundseal/roundseal/internal/text"
 )
 
-// signIn finds the person. If it returns false, the request has been answered.
-func (x *exchange) signIn() bool {
+func (s *publicSite) signIn(x *exchange) bool {
 	var person *roundseal.Principal
 	w := &watchedWriter{ResponseWriter: x.w}
-	err := Recovered(func() (err error) {
-		person, err = x.SignIn(w, x.r)
+	err := recovered(func() (err error) {
+		person, err = s.SignIn(w, x.r)
 		return err
 	})
 	switch {
@@ -54,11 +52,9 @@ func (w *watchedWriter) Write(body []byte) (int, error) {
 
 func (w *watchedWriter) Unwrap() http.ResponseWriter { return w.ResponseWriter }
 
-// admit reports whether the person may see and decide request. If not, the
-// HTTP request has been answered.
-func (x *exchange) admit(request *approval.Request, decision *parked.Decision) bool {
+func (s *publicSite) admit(x *exchange, request *approval.Request) bool {
 	isCaller := request.IsCaller(*x.person)
-	if x.Allow == nil || !request.IsApproval() {
+	if !s.allowDecides(request) {
 		if !isCaller {
 			x.logMismatch(request)
 			x.refuse(notYours)
@@ -66,46 +62,50 @@ func (x *exchange) admit(request *approval.Request, decision *parked.Decision) b
 		return isCaller
 	}
 	var allowed bool
-	err := Recovered(func() (err error) {
-		allowed, err = x.Allow(x.r.Context(), request, *x.person)
+	if request.Trimmed { // Allow cannot judge without the arguments, but it did accept whoever answered
+		status, ok := x.status(request)
+		if !ok {
+			return false
+		}
+		if d := status.Decision; d != nil && d.Approver != nil {
+			allowed = d.Approver.Issuer == x.person.Issuer && d.Approver.Subject == x.person.Subject
+		}
+	} else if err := recovered(func() (err error) {
+		allowed, err = s.Allow(x.r.Context(), request, s.address(request.Link), *x.person)
 		return err
-	})
-	if err != nil {
+	}); err != nil {
 		x.fail(allowFailed, "Options.Allow", err)
 		return false
-	}
-	if !allowed {
+	} else if !allowed {
 		x.log(slog.LevelInfo, "not allowed", "Options.Allow refused the person at an approval page",
 			slog.Bool("is_caller", isCaller), slog.String("target", text.Printable(request.Target)))
-		switch {
-		case !isCaller:
-			x.refuse(notYours)
-		case decision == nil && !request.Expired():
-			x.refuse(needsAnother)
-		default:
-			x.tellOutcome(request, decision)
-		}
+	}
+	switch {
+	case allowed:
+	case isCaller:
+		x.tellOutcome(request)
+	default:
+		x.refuse(notYours)
 	}
 	return allowed
 }
 
 // tellOutcome tells a caller who may not see their request what became of it.
-func (x *exchange) tellOutcome(request *approval.Request, decision *parked.Decision) {
-	outcome, pending := outcomeOf(request, decision, true)
-	status, v := http.StatusOK, view{Outcome: &outcome, Account: x.account()}
-	if pending {
-		v.Next = &anchor{x.path(request.Link), "Check again"}
+func (x *exchange) tellOutcome(request *approval.Request) {
+	status, ok := x.status(request)
+	if !ok {
+		return
 	}
-	if decision == nil || decision.Accepted && decision.TakenAt.IsZero() {
-		v.Facts = []fact{x.expiry(request)}
+	if status.State == approval.Open {
+		x.refuse(needsAnother)
+		return
 	}
-	switch {
-	case x.r.Method == http.MethodPost:
-		status, v.Warning = http.StatusForbidden, "This request is not yours to answer, so the answer that you just sent was not used."
-	case decision == nil:
-		status = http.StatusGone
+	v := view{Account: x.account()}
+	code := x.addOutcome(&v, request, status)
+	if x.r.Method == http.MethodPost {
+		code, v.Warning = http.StatusForbidden, "This request is not yours to answer, so the answer that you just sent was not used."
 	}
-	x.render(x.w, status, v)
+	x.render(x.w, code, v)
 }
 
 // logMismatch says how the person differs from the caller, and names neither.

@@ -47,7 +47,7 @@ func setCommonHeaders(header http.Header) {
 	header.Set("X-Robots-Tag", "noindex")
 }
 
-func (h *Handler) render(w http.ResponseWriter, status int, v view) {
+func (h *handler) render(w http.ResponseWriter, status int, v view) {
 	v.Service = oneLine(cmp.Or(h.lot.Guard().Audience(), strings.TrimSuffix(filepath.Base(os.Args[0]), ".exe")))
 	header := w.Header()
 	setCommonHeaders(header) // again, in case SignIn changed one

@@ -3,10 +3,13 @@ package web
 import (
 	"fmt"
 	"net/http"
+	"strconv"
 	"time"
 
 	"github.com/roundseal/roundseal/internal/approval"
+	"github.com/roundseal/roundseal/internal/format/journal"
 	"github.com/roundseal/roundseal/internal/format/parked"
+	"github.com/roundseal/roundseal/internal/history"
 )
 
 // A view is all that the template shows. It is a question if it has no Outcome.
@@ -29,39 +32,70 @@ type anchor struct{ URL, Text string }
 // A fact is a labelled value, and perhaps a remark of ours on it.
 type fact struct{ Label, Value, Remark string }
 
-// show renders a request in the state that it is in.
-func (x *exchange) show(status int, request *approval.Request, decision *parked.Decision, warning string) {
+func (x *exchange) sheetOf(request *approval.Request) (*sheet, bool) {
 	sheet, err := newSheet(request.Questions)
 	if err != nil {
 		x.fail(cannotShow, "a form's schema", err)
+	}
+	return sheet, err == nil
+}
+
+// show renders a request in the state that it is in. A warning says why the answer
+// just sent was not used.
+func (x *exchange) show(request *approval.Request, status approval.Status, warning string) {
+	sheet, ok := x.sheetOf(request)
+	if !ok {
 		return
 	}
-	if decision == nil && !request.Expired() {
-		x.render(x.w, status, x.openView(request, sheet))
+	if status.State == approval.Open {
+		x.render(x.w, http.StatusOK, x.openView(request, sheet))
 		return
 	}
-	outcome, pending := outcomeOf(request, decision, x.person == nil || request.IsCaller(*x.person))
 	v := x.requestView(request, sheet)
-	v.Outcome, v.Warning = &outcome, warning
-	if pending {
-		v.Next = &anchor{x.path(request.Link), "Check again"}
-	}
-	if decision == nil {
-		status = http.StatusGone
-	} else {
+	if decision := status.Decision; decision != nil {
 		sheet.recall(decision.Contents)
 		if decision.Approver != nil {
 			v.Facts = append(v.Facts, fact{Label: "Answered by", Value: x.nameOf(decision.Approver)})
 		}
 		v.Facts = append(v.Facts, fact{Label: "Answered", Value: x.clock(decision.Time)})
 	}
-	if decision == nil || decision.Accepted && decision.TakenAt.IsZero() {
-		v.Facts = append(v.Facts, x.expiry(request))
+	code := x.addOutcome(&v, request, status)
+	if v.Warning = warning; warning != "" && code == http.StatusOK {
+		code = http.StatusConflict
 	}
-	x.render(x.w, status, v)
+	x.render(x.w, code, v)
+}
+
+// addOutcome says what became of a request that is no longer open, and returns the HTTP status.
+func (x *exchange) addOutcome(v *view, request *approval.Request, status approval.Status) (code int) {
+	outcome, pending := outcomeOf(request, status, x.person == nil || request.IsCaller(*x.person))
+	if v.Outcome = &outcome; pending {
+		v.Next = &anchor{x.path(request.Link), "Check again"}
+	}
+	// A reload would take away what the page says of an answer just sent.
+	if pending && x.r.Method != http.MethodPost && reloads(status) {
+		x.w.Header().Set("Refresh", strconv.Itoa(int(approval.JustNow.Seconds())))
+	}
+	switch status.State {
+	case approval.Approved, approval.Lapsed, approval.Expired:
+		v.Facts = append(v.Facts, x.expiry(request))
+	case approval.Taken:
+		if round := status.Round; round.EndedAtMs != 0 && (round.State == history.Finished || round.State == history.Failed) {
+			v.Facts = append(v.Facts, fact{Label: "Ended", Value: x.clock(round.At)})
+		}
+	}
+	if status.State == approval.Expired || status.State == approval.Lost {
+		return http.StatusGone
+	}
+	return http.StatusOK
 }
 
 func (x *exchange) openView(request *approval.Request, sheet *sheet) view {
+	for _, q := range sheet.Questions {
+		if q.Earlier != (journal.Earlier{}) { // that call may have ended since the request was made
+			q.Notice = history.Notice(q.Earlier, x.lot.RecallEarlier(x.r.Context(), request, q.Question), x.site.Zone())
+		}
+	}
 	v := x.requestView(request, sheet)
 	v.Facts = append(v.Facts, x.expiry(request))
 	return v
@@ -78,10 +112,16 @@ func (x *exchange) requestView(request *approval.Request, sheet *sheet) view {
 			caller.Remark = "through " + oneLine(request.Caller.Client)
 		}
 	}
-	return view{
-		Sheet: sheet, Arguments: argumentsOf(request), Account: x.account(),
-		Facts: []fact{{Label: targetLabels[request.Method], Value: oneLine(request.Target)}, caller},
+	v := view{Sheet: sheet, Arguments: argumentsOf(request), Account: x.account()}
+	if request.Scope != "" {
+		v.Facts = append(v.Facts, fact{Label: "Scope", Value: oneLine(request.Scope)})
 	}
+	v.Facts = append(v.Facts, fact{Label: targetLabels[request.Method], Value: oneLine(request.Target)})
+	if request.Trimmed {
+		v.Facts = append(v.Facts, fact{Label: "Arguments", Value: "Too large to keep after the answer was used"})
+	}
+	v.Facts = append(v.Facts, caller)
+	return v
 }
 
 // nameOf adds the name that the person at the browser knows themselves by, or
@@ -116,10 +156,6 @@ func (x *exchange) expiry(request *approval.Request) fact {
 	return expiry
 }
 
-// clock uses the machine's zone only where that is the person's.
-func (h *Handler) clock(t time.Time) string {
-	if t = t.UTC(); h.lot.Terms().Local {
-		t = t.Local()
-	}
-	return t.Format("2 Jan 2006, 15:04 MST")
+func (h *handler) clock(t time.Time) string {
+	return t.In(h.site.Zone()).Format("2 Jan 2006, 15:04 MST")
 }

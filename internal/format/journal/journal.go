@@ -4,11 +4,13 @@ package journal
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"slices"
 	"time"
 
+	"github.com/roundseal/roundseal/internal/format/arghash"
 	"github.com/roundseal/roundseal/internal/format/record"
 )
 
@@ -33,6 +35,10 @@ type Document struct {
 	// Discarded holds the keys of confirmations whose yes this call had and lost,
 	// so that it is not taken for an earlier call's.
 	Discarded []string `json:"discarded,omitempty"`
+
+	// Followed is set once a page has answered in this call, and so will want to
+	// know how its later rounds end.
+	Followed bool `json:"followed,omitempty"`
 }
 
 // An Entry is a question or a memo, in the order first met.
@@ -45,7 +51,8 @@ type Entry struct {
 	Value  json.RawMessage `json:"value,omitempty"`
 
 	Kind Kind `json:"kind,omitempty"`
-	// Message is the start of an open confirmation's, for the report of a no.
+	// Message is the start of an open confirmation's, for the report of a no. It is
+	// whole for a Require that may have to move from the client to a page.
 	Message string `json:"message,omitempty"`
 	// Decision is the id under which the yes or no was reported.
 	Decision string `json:"decision,omitempty"`
@@ -54,12 +61,22 @@ type Entry struct {
 	Earlier Earlier `json:"earlier,omitzero"`
 }
 
-// Earlier is what an open confirmation knows of an earlier call's yes to the same thing.
+// Earlier is what an open confirmation knows of earlier answers to the same thing.
 type Earlier struct {
-	// Record is its sealed record, which saves reading that again to replace it.
-	Record []byte `json:"record,omitempty"`
-	// Acted is the time of the last such yes whose call may have acted.
+	// Time is that of the last yes, Round the id of the token that brought it, and
+	// Ending the history.State of its call when the question was asked.
+	Time   time.Time `json:"time,omitzero"`
+	Round  string    `json:"round,omitempty"`
+	Ending string    `json:"ending,omitempty"`
+
+	// Own is set if that yes was given in this same call, and so is no news.
+	Own bool `json:"own,omitempty"`
+
+	// Acted is the time of the last yes before that one whose call may have acted.
 	Acted time.Time `json:"acted,omitzero"`
+
+	// Declined is the time of the last no, if that came after the yes.
+	Declined time.Time `json:"declined,omitzero"`
 }
 
 // Unanswered reports whether e is a question that is still open.
@@ -92,9 +109,42 @@ func Fingerprint(kind Kind, message, url string, schema []byte) string {
 // DecisionID names the decision on the question with this key in the token with this id.
 func DecisionID(tokenID, key string) string { return record.Digest(tokenID, key)[:22] }
 
+// Decisions returns the id of each yes in d, and of each that the token with this id may bring.
+func (d Document) Decisions(tokenID string) (ids []string) {
+	for _, e := range d.Entries {
+		if e.Kind != "" && !e.Refused() {
+			ids = append(ids, cmp.Or(e.Decision, DecisionID(tokenID, e.Key)))
+		}
+	}
+	return ids
+}
+
+// FormsBefore returns a digest of the forms that were filled in before the question with this key.
+func (d Document) FormsBefore(key string) string {
+	if at := slices.IndexFunc(d.Entries, func(e *Entry) bool { return e.Key == key }); at >= 0 {
+		return Forms(d.Entries[:at])
+	}
+	return Forms(d.Entries)
+}
+
+// Forms returns a digest of the filled-in forms among entries, in whichever order those are.
+func Forms(entries []*Entry) string {
+	var forms []string
+	for _, e := range entries {
+		if e.Shown != "" && e.Kind == "" && e.Action == Accept && len(e.Value) > 0 {
+			forms = append(forms, record.Digest(e.Key, arghash.Sum(e.Value)))
+		}
+	}
+	slices.Sort(forms)
+	return record.Digest(forms...)
+}
+
 // Decode reads a journal.
 func Decode(text json.RawMessage) (Document, error) {
 	var doc Document
+	if len(text) == 0 {
+		return doc, nil
+	}
 	if json.Unmarshal(text, &doc) != nil || slices.Contains(doc.Entries, nil) || doc.Version != version {
 		return Document{}, errors.New("the token's journal is not one that this release can read: run the same release on every replica")
 	}
@@ -103,7 +153,7 @@ func Decode(text json.RawMessage) (Document, error) {
 
 // Encode is the inverse of [Decode]. An empty journal is nil.
 func (d Document) Encode() (json.RawMessage, error) {
-	if len(d.Entries) == 0 && len(d.Forms) == 0 {
+	if len(d.Entries) == 0 && len(d.Forms) == 0 && !d.Followed {
 		return nil, nil
 	}
 	d.Version = version

@@ -1,8 +1,5 @@
-// Package kept is the value of the record that says what became of a resumed round:
-//
-//	{"v": 1, "ending": string, "answers": string, "next": string, "nextExpiresAtMs": integer} LF reply
-//
-// The reply is the adapter's, and may be empty. Records must open in every later
+// Package kept is the values of the records that say what became of a call. That
+// of a [Round] is its JSON, a line feed and the reply, which may be empty. Records must open in every later
 // release, so members may be added, and any other change needs a new "v".
 package kept
 
@@ -26,6 +23,19 @@ type Round struct {
 	// Next is the id of the token that the round paused with.
 	Next            string `json:"next,omitempty"`
 	NextExpiresAtMs int64  `json:"nextExpiresAtMs,omitempty"`
+	NextOnPage      bool   `json:"nextOnPage,omitempty"` // that token waits at a page
+
+	// RenewedAtMs is when the lease was last renewed, and zero if there is none.
+	StartedAtMs int64 `json:"startedAtMs,omitempty"`
+	RenewedAtMs int64 `json:"renewedAtMs,omitempty"`
+	EndedAtMs   int64 `json:"endedAtMs,omitempty"`
+
+	// NotEntered is set if the round failed before its handler was entered, or at
+	// one of the handler's questions.
+	NotEntered bool `json:"notEntered,omitempty"`
+
+	// Decisions has the id of each confirmation that the round rests on.
+	Decisions []string `json:"decisions,omitempty"`
 
 	Reply []byte `json:"-"`
 }

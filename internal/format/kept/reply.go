@@ -1,8 +1,10 @@
 package kept
 
 import (
+	"cmp"
 	"encoding/json"
-	"time"
+	"slices"
+	"strings"
 )
 
 // A Reply is what gosdk and mcpgo keep: the result or the error of a JSON-RPC
@@ -19,25 +21,28 @@ type Error struct {
 	Data    json.RawMessage `json:"data,omitempty"`
 }
 
-// A Yes is the value of the record that says when a question was last confirmed.
-type Yes struct {
-	Version int       `json:"v"`
-	Time    time.Time `json:"time"`
-	Round   string    `json:"round"` // the id of the token that brought it
-
-	// Acted is the time of the last earlier yes whose call may have acted.
-	Acted time.Time `json:"acted,omitzero"`
-}
-
-// Encode returns the record's value.
-func (y Yes) Encode() []byte {
-	y.Version = version
-	value, _ := json.Marshal(y) // the time is the present
-	return value
-}
-
-// DecodeYes is the inverse of [Yes.Encode].
-func DecodeYes(value []byte) (y Yes, ok bool) {
-	ok = json.Unmarshal(value, &y) == nil && y.Version == version
-	return y, ok
+// Text returns what the reply says to a model: its texts, or else its structured
+// content, or its error's message.
+func (r Reply) Text() string {
+	if r.Error != nil {
+		return r.Error.Message
+	}
+	type part struct{ Text string }
+	var result struct {
+		Content, Contents []part
+		Messages          []struct{ Content part }
+		StructuredContent json.RawMessage
+	}
+	_ = json.Unmarshal(r.Result, &result) // what does not fit is left out
+	parts := slices.Concat(result.Content, result.Contents)
+	for _, message := range result.Messages {
+		parts = append(parts, message.Content)
+	}
+	var texts []string
+	for _, p := range parts {
+		if p.Text != "" {
+			texts = append(texts, p.Text)
+		}
+	}
+	return cmp.Or(strings.Join(texts, "\n"), string(result.StructuredContent))
 }

@@ -8,9 +8,13 @@ import (
 	"time"
 
 	"github.com/roundseal/roundseal/internal/format/journal"
+	"github.com/roundseal/roundseal/internal/format/record"
 )
 
 const version = 1
+
+// MaxSize is the most bytes of arguments and questions that a request holds.
+const MaxSize = 1 << 20
 
 // An Index lists one caller's requests. It is all that a plain call reads.
 type Index struct {
@@ -25,11 +29,16 @@ type Entry struct {
 	ExpiresAt time.Time `json:"expiresAt"`
 	Answered  bool      `json:"answered,omitempty"`
 
+	// Taken is set for a request that stays listed only so that the next call is
+	// told what became of it.
+	Taken bool `json:"taken,omitempty"`
+
 	// AnnounceAt is when a call should next pass the link on. Zero means never.
 	AnnounceAt time.Time `json:"announceAt,omitzero"`
 }
 
-// A Request is a sealed pause that waits for a person. It never changes.
+// A Request is a sealed pause that waits for a person. It changes only by being
+// trimmed, once its token is spent.
 type Request struct {
 	Method          string  `json:"method"`
 	ProtocolVersion string  `json:"protocolVersion"`
@@ -44,6 +53,17 @@ type Request struct {
 	TokenID   string     `json:"tokenId"`
 	ExpiresAt time.Time  `json:"expiresAt"`
 	Questions []Question `json:"questions"`
+
+	// Index is the id of the index that lists it, which Caller and Scope would not
+	// give if JSON has altered them.
+	Index string `json:"index,omitempty"`
+	Scope string `json:"scope,omitempty"`
+
+	// KeepForMs is the call's Policy.KeepResult.
+	KeepForMs int64 `json:"keepForMs,omitempty"`
+
+	// Trimmed is set if it has lost its arguments, its token and the rest of long texts.
+	Trimmed bool `json:"trimmed,omitempty"`
 }
 
 // A Person is a roundseal.Principal.
@@ -51,6 +71,14 @@ type Person struct {
 	Issuer  string `json:"issuer,omitempty"`
 	Subject string `json:"subject"`
 	Client  string `json:"client,omitempty"`
+}
+
+// ID returns a digest that tells callers apart. P is nil for the anonymous one.
+func (p *Person) ID() string {
+	if p == nil {
+		return record.Digest()
+	}
+	return record.Digest(p.Issuer, p.Subject, p.Client)
 }
 
 // A Question is a confirmation if it has a Kind, a visit if it has a URL, and
@@ -65,6 +93,11 @@ type Question struct {
 
 	// Typed is what the page before had in this form, if the handler refused it.
 	Typed json.RawMessage `json:"typed,omitempty"`
+
+	// AnswerID names a confirmation's record.Answer, and Earlier is what that held.
+	// Notice then has it in words, for a replica that does not know this member.
+	AnswerID string          `json:"answerId,omitempty"`
+	Earlier  journal.Earlier `json:"earlier,omitzero"`
 }
 
 // A Decision is the person's answer to a request, and what became of it.
@@ -76,11 +109,14 @@ type Decision struct {
 	// Contents holds what was filled in, by the key of each form.
 	Contents map[string]json.RawMessage `json:"contents,omitempty"`
 
-	// Reported is set once a no has gone to the audit log.
-	Reported bool `json:"reported,omitempty"`
+	// Reported is set once a no has gone to the audit log. Until ReportingUntil,
+	// someone is at it.
+	Reported       bool      `json:"reported,omitempty"`
+	ReportingUntil time.Time `json:"reportingUntil,omitzero"`
 
 	// TakenAt is when a call picked the answers up, and Ending is that round's
-	// roundseal.Ending once it has one.
+	// roundseal.Ending once it has one. The round's history says more, but an earlier
+	// release reads only these, and may write only these.
 	TakenAt time.Time `json:"takenAt,omitzero"`
 	Ending  string    `json:"ending,omitempty"`
 }

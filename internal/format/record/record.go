@@ -27,6 +27,9 @@ const (
 // ErrUnreadable is the error for a record that is damaged or of another version.
 var ErrUnreadable = errors.New("not a record that this release can read")
 
+// IsLater reports whether a later release laid out record.
+func IsLater(record []byte) bool { return len(record) > 0 && record[0] > version }
+
 // Digest returns the base64url SHA-256 of parts, each written as its length in
 // bytes, a colon and itself.
 func Digest(parts ...string) string {

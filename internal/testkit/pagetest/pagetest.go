@@ -17,8 +17,11 @@ import (
 	"github.com/roundseal/roundseal"
 	"github.com/roundseal/roundseal/approve"
 	"github.com/roundseal/roundseal/internal/approval"
+	"github.com/roundseal/roundseal/internal/approval/web"
 	"github.com/roundseal/roundseal/internal/format/journal"
+	"github.com/roundseal/roundseal/internal/format/kept"
 	"github.com/roundseal/roundseal/internal/format/parked"
+	"github.com/roundseal/roundseal/internal/format/record"
 	"github.com/roundseal/roundseal/keys"
 )
 
@@ -134,9 +137,9 @@ func (s *Site) Audited() []roundseal.Decision {
 
 // A Pause is what to park. The zero Pause is an approval of a small transfer.
 type Pause struct {
-	Tool, Arguments string
-	Questions       []parked.Question
-	TTL             time.Duration
+	Scope, Tool, Arguments string
+	Questions              []parked.Question
+	TTL                    time.Duration
 }
 
 // Form returns a pause with one form.
@@ -162,7 +165,7 @@ func (s *Site) Park(pause Pause) *Request {
 		Method: "tools/call", ProtocolVersion: "2026-07-28", Target: cmp.Or(pause.Tool, "transfer"),
 		Arguments: json.RawMessage(cmp.Or(pause.Arguments, `{"amount":250,"to":"ACME-7731"}`)),
 	}
-	if !s.Lot.Terms().Local {
+	if s.BaseURL != "" {
 		call.Principal = &roundseal.Principal{Issuer: Issuer, Subject: Caller, Client: "chat-app"}
 	}
 	if pause.Questions == nil {
@@ -173,15 +176,14 @@ func (s *Site) Park(pause Pause) *Request {
 	s.check(err)
 	token, err := round.Pause(ctx, roundseal.Pause{SingleUse: true})
 	s.check(err)
-	earlier, err := s.Lot.Find(ctx, call)
+	earlier, err := s.Lot.Find(ctx, pause.Scope, call)
 	s.check(err)
 	r := &Request{site: s}
-	r.place, err = s.Lot.Park(ctx, call, round, token, pause.Questions, cmp.Or(earlier, new(approval.Place)).Link)
+	r.place, err = s.Lot.Park(ctx, approval.Pause{Scope: pause.Scope, Call: call, Round: round, Token: token, Questions: pause.Questions}, earlier)
 	s.check(err)
-	r.Request, _, err = s.Lot.Open(ctx, r.place.Link)
-	s.check(err)
+	r.Request = r.place.Parked
 	if r.URL = s.BaseURL + "/" + r.Link; s.BaseURL == "" {
-		r.URL, err = s.Lot.Site().URL(r.Link)
+		r.URL, err = web.SiteOf(s.Lot).URL(r.Link)
 		s.check(err)
 	}
 	return r
@@ -189,24 +191,53 @@ func (s *Site) Park(pause Pause) *Request {
 
 // Announce does what a call does when it finds the request unanswered.
 func (r *Request) Announce() error {
-	return r.site.Lot.Announce(r.site.t.Context(), r.Call().Principal, r.place, r.Request)
+	return r.site.Lot.Announce(r.site.t.Context(), r.place, r.Request)
 }
 
 // Decision returns what the store holds, or nil.
 func (r *Request) Decision() *parked.Decision {
 	r.site.t.Helper()
-	_, decision, err := r.site.Lot.Open(r.site.t.Context(), r.Link)
+	status, err := r.site.Lot.Show(r.site.t.Context(), r.Request)
 	r.site.check(err)
-	return decision
+	return status.Decision
 }
 
-// Settle stores a decision as it is, even after the request has expired.
+// Settle stores a decision as it is, even after the request has expired. Unless it
+// has a time, it was made a while ago.
 func (r *Request) Settle(decision parked.Decision) *Request {
 	r.site.t.Helper()
-	open := *r.Request
-	open.ExpiresAt = time.Now().Add(time.Minute)
-	_, _, err := r.site.Lot.Decide(r.site.t.Context(), &open, decision)
+	if decision.Time.IsZero() {
+		decision.Time = time.Now().Add(-approval.JustNow)
+		if !decision.TakenAt.IsZero() {
+			decision.Time = decision.TakenAt
+		}
+	}
+	value, err := parked.Encode(&decision)
 	r.site.check(err)
+	r.site.put(record.PageDecision, record.Digest(r.site.Lot.Site().Name(), r.Link), value)
+	return r
+}
+
+// Ran stores a yes, and round as the history of the call that took it.
+func (r *Request) Ran(round kept.Round) *Request {
+	r.site.t.Helper()
+	r.site.put(record.Reply, r.TokenID, round.Encode())
+	return r.Settle(parked.Decision{Accepted: true, TakenAt: time.Now()})
+}
+
+func (s *Site) put(purpose, id string, value []byte) {
+	s.t.Helper()
+	records, err := s.guard.Records(purpose)
+	s.check(err)
+	old, err := records.Get(s.t.Context(), id)
+	s.check(err)
+	_, _, err = records.Swap(s.t.Context(), id, old, value, time.Hour)
+	s.check(err)
+}
+
+// Lose takes the request out of its index.
+func (r *Request) Lose() *Request {
+	r.place.Forget(r.site.t.Context())
 	return r
 }
 

@@ -1,0 +1,188 @@
+package approval
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/roundseal/roundseal/internal/format/journal"
+	"github.com/roundseal/roundseal/internal/format/parked"
+	"github.com/roundseal/roundseal/internal/history"
+	"github.com/roundseal/roundseal/internal/report"
+	"github.com/roundseal/roundseal/internal/shelf"
+)
+
+// A State is where a request is in the package's diagram.
+type State int
+
+// The states of a request.
+const (
+	Open State = iota
+	Approved
+	Declined
+	Taken
+	Expired
+	Lapsed
+	Lost
+)
+
+// JustNow is how long after a click a call that was waiting is sure to have noticed.
+const JustNow = 2 * time.Second
+
+// A Status is what has become of a request.
+type Status struct {
+	State    State
+	Decision *parked.Decision // nil until it is answered
+	Round    history.Round    // if it is Taken, the last of its call
+
+	stored shelf.Record // the decision's
+}
+
+// status reads the decision, and the history if the decision says that a call has
+// taken it or if doubt says that one may have.
+func (l *Lot) status(ctx context.Context, r *Request, doubt func(*parked.Decision) bool) (s Status, err error) {
+	if s.stored, err = l.decisions.Get(ctx, l.id(r.Link)); err != nil {
+		return s, err
+	}
+	d := parked.Decode[parked.Decision](s.stored.Value)
+	if s.Decision, s.Round.ID = d, r.TokenID; d != nil && (!d.TakenAt.IsZero() || doubt(d)) {
+		heard := history.Hearsay{Since: later(d.Time, d.TakenAt), Started: !d.TakenAt.IsZero(), Ending: history.State(d.Ending)}
+		if s.Round, err = l.book.Follow(ctx, r.TokenID, heard); err != nil {
+			return s, err
+		}
+	}
+	switch {
+	case d == nil && s.stored.Version != nil: // a decision that cannot be read must not be made again
+		s.State = Lost
+	case d == nil && r.Expired():
+		s.State = Expired
+	case d == nil:
+		s.State = Open
+	case s.Round.State != history.NotStarted:
+		s.State = Taken
+	case !d.Accepted:
+		s.State = Declined
+	case r.Expired():
+		s.State = Lapsed
+	default:
+		s.State = Approved
+	}
+	return s, nil
+}
+
+func later(a, b time.Time) time.Time {
+	if a.After(b) {
+		return a
+	}
+	return b
+}
+
+// A call need not doubt that an answer is still there, since its claim will show that.
+func (r *Request) tooLateToClaim(*parked.Decision) bool { return r.Expired() }
+
+// Collect returns the request at a call's place, and its status. The request is
+// nil if that is Lost. An error means that the store could not tell.
+func (l *Lot) Collect(ctx context.Context, place *Place) (*Request, Status, error) {
+	if place.Parked != nil {
+		return place.Parked, Status{State: Open}, nil
+	}
+	ctx, cancel := context.WithTimeout(ctx, shelf.Timeout)
+	defer cancel()
+	r, err := l.Open(ctx, place.Link)
+	if errors.Is(err, ErrUnknownLink) || errors.Is(err, ErrUnreadable) {
+		return nil, Status{State: Lost}, nil
+	} else if err != nil {
+		return nil, Status{}, err
+	}
+	r.index = place.index
+	status, err := l.status(ctx, r, r.tooLateToClaim)
+	return r, status, err
+}
+
+// Show returns the status for a page, which must not offer or promise what no call
+// can find. It logs an unknown outcome, and reports a no that is still unreported.
+func (l *Lot) Show(ctx context.Context, r *Request) (Status, error) {
+	ctx, cancel := context.WithTimeout(ctx, shelf.Timeout)
+	defer cancel()
+	// The index comes first, since a call that takes the answer leaves it last.
+	listed, err := r.listed(ctx)
+	if err != nil {
+		return Status{}, err
+	}
+	// A call writes TakenAt before it runs anything, but that write can fail.
+	s, err := l.status(ctx, r, func(d *parked.Decision) bool { return !listed || time.Since(d.Time) >= JustNow })
+	if err != nil {
+		return Status{}, err
+	}
+	if !listed && !r.Expired() && s.State != Taken {
+		s.State = Lost
+	}
+	l.logIfUnknown(ctx, r, s)
+	l.reportNo(ctx, r, s)
+	return s, nil
+}
+
+func (r *Request) listed(ctx context.Context) (bool, error) {
+	if r.Expired() {
+		return false, nil
+	}
+	entries, err := r.index.read(ctx)
+	return slices.ContainsFunc(entries, linksTo(r.Link)), err
+}
+
+func (l *Lot) logIfUnknown(ctx context.Context, r *Request, s Status) {
+	report.IfUnknown(ctx, l.guard, r.index.call, s.Round, r.Decisions()...)
+}
+
+// RecallEarlier returns what has by now become of the earlier yes that q's notice
+// tells of. It logs an unknown outcome.
+func (l *Lot) RecallEarlier(ctx context.Context, r *Request, q parked.Question) history.Round {
+	round := l.book.After(ctx, q.Earlier)
+	report.IfUnknown(ctx, l.guard, r.index.call, round, journal.DecisionID(q.Earlier.Round, q.Key))
+	return round
+}
+
+// Await returns the status of an open request once it is no longer open, or at the
+// deadline, or when ctx ends. It waits through an outage of the store.
+func (l *Lot) Await(ctx context.Context, r *Request, deadline time.Time) Status {
+	if r.ExpiresAt.Before(deadline) {
+		deadline = r.ExpiresAt
+	}
+	waiting, cancel := context.WithDeadline(ctx, deadline)
+	defer cancel()
+	read := func(ctx context.Context) (Status, error) { return l.status(ctx, r, r.tooLateToClaim) }
+	for s, err := range l.answers.Readings(waiting, r.Link, read) {
+		if err == nil && s.State != Open {
+			return s
+		}
+	}
+	if !r.Expired() {
+		return Status{State: Open}
+	}
+	if s, err := read(ctx); err == nil { // a no in the last moment is still a no
+		return s
+	}
+	return Status{State: Expired}
+}
+
+// AwaitEnding waits for the call that has claimed the request's token, until the
+// deadline at most if that call is running. It logs an unknown outcome.
+func (l *Lot) AwaitEnding(ctx context.Context, r *Request, s Status, deadline time.Time) (_ history.Round, err error) {
+	s.Round.ID = cmp.Or(s.Round.ID, r.TokenID)
+	s.Round, err = l.book.Await(ctx, s.Round, deadline, func(ctx context.Context) (history.Round, error) {
+		s, err := l.status(ctx, r, func(*parked.Decision) bool { return true })
+		return s.Round, err
+	})
+	if err != nil {
+		return s.Round, err
+	}
+	l.logIfUnknown(ctx, r, s)
+	if s.State != Taken && s.Round.State == history.Unknown { // the claim may be all there is, and the page cannot read that
+		ctx, cancel := writing(ctx, r.index.call.Principal)
+		defer cancel()
+		_, _ = l.noteProgress(ctx, r, &s.stored, history.Unknown)
+	}
+	return s.Round, nil
+}

@@ -1,0 +1,65 @@
+package web
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"net/url"
+	"time"
+
+	"github.com/roundseal/roundseal"
+	"github.com/roundseal/roundseal/internal/approval"
+)
+
+// Public has the options of pages that the user's own server serves. SignIn, Allow
+// and Notify are those of approve.Options.
+type Public struct {
+	Base   *url.URL // with no slash at its end
+	Always bool
+	SignIn func(http.ResponseWriter, *http.Request) (*roundseal.Principal, error)
+	Allow  func(ctx context.Context, request *approval.Request, url string, person roundseal.Principal) (bool, error)
+	Notify func(ctx context.Context, request *approval.Request, url string) error
+}
+
+// NewPublic returns a lot whose pages open for whoever signs in and may answer.
+func NewPublic(guard *roundseal.Guard, options Public) (*approval.Lot, error) {
+	site := &publicSite{Public: options}
+	lot, err := approval.New(guard, site, options.Always)
+	site.handler = newHandler(lot, site, options.Base)
+	return lot, err
+}
+
+type publicSite struct {
+	Public
+	*handler
+}
+
+func (s *publicSite) Name() string                    { return s.Base.Path + "/" }
+func (s *publicSite) Offer(link string) string        { return s.address(link) }
+func (s *publicSite) URL(link string) (string, error) { return s.address(link), nil }
+func (s *publicSite) Announces() bool                 { return s.Notify != nil }
+func (*publicSite) Zone() *time.Location              { return time.UTC }
+func (*publicSite) Close() error                      { return nil }
+func (*publicSite) servesHost(*exchange) bool         { return true }
+func (*publicSite) afterClick() time.Duration         { return 0 }
+
+// Admits refuses the anonymous caller, or strangers would get each other's yes and result.
+func (*publicSite) Admits(caller *roundseal.Principal) bool {
+	return caller != nil && caller.Subject != ""
+}
+
+func (s *publicSite) NeedsAnnouncing(request *approval.Request) bool { return s.allowDecides(request) }
+
+func (s *publicSite) allowDecides(request *approval.Request) bool {
+	return s.Allow != nil && request.IsApproval()
+}
+
+func (s *publicSite) Announce(ctx context.Context, request *approval.Request) (time.Duration, error) {
+	if s.Notify == nil { // the request comes from a replica that has one
+		return 0, nil
+	}
+	if err := recovered(func() error { return s.Notify(ctx, request, s.address(request.Link)) }); err != nil {
+		return 0, fmt.Errorf("Options.Notify: %w", err)
+	}
+	return 0, nil
+}

@@ -1,0 +1,144 @@
+package history
+
+import (
+	"context"
+	"time"
+
+	"github.com/roundseal/roundseal/internal/format/journal"
+	"github.com/roundseal/roundseal/internal/format/kept"
+	"github.com/roundseal/roundseal/internal/format/parked"
+	"github.com/roundseal/roundseal/internal/format/record"
+	"github.com/roundseal/roundseal/internal/shelf"
+	"github.com/roundseal/roundseal/internal/storehint"
+)
+
+// noticeTimeout bounds store work that only serves a notice, and so gives up quietly.
+const noticeTimeout = time.Second
+
+// A Call stands for all the calls that are identical.
+type Call struct {
+	Caller                *parked.Person
+	Scope, Method, Target string
+	Arguments             string        // their hash
+	KeepFor               time.Duration // Policy.KeepResult
+}
+
+// A Question stands for one confirmation in all the calls that are identical.
+type Question struct {
+	Caller  *parked.Person
+	ID      string
+	KeepFor time.Duration
+
+	yesID string // its id among the record.Yes, which know no scope
+}
+
+// Question returns the confirmation with this key, after the forms with this
+// digest. The message is no part of it, since it may hold a balance or a time.
+func (c Call) Question(key, forms, message string) Question {
+	q := Question{Caller: c.Caller, KeepFor: c.KeepFor, ID: record.Digest(c.Caller.ID(), c.Scope, c.Method, c.Target, c.Arguments, key, forms)}
+	if c.Scope == "" {
+		q.yesID = record.Digest(c.Caller.ID(), c.Method, c.Target, c.Arguments, key, message)
+	}
+	return q
+}
+
+// Earlier returns how q was last answered, and what became of the last yes. It
+// leaves out what the store cannot say in time.
+func (b *Book) Earlier(ctx context.Context, q Question) (journal.Earlier, Round) {
+	limited, cancel := context.WithTimeout(ctx, noticeTimeout)
+	defer cancel()
+	stored, _ := b.answers.Get(limited, q.ID)
+	last := kept.DecodeAnswer(stored.Value)
+	if !last.Declined.IsZero() && time.Since(last.Time) >= q.KeepFor { // only the no has kept the record
+		last.Time, last.Round = time.Time{}, ""
+	}
+	if q.yesID != "" {
+		stored, _ = b.yeses.Get(limited, q.yesID)
+		if yes := kept.DecodeAnswer(stored.Value); !yes.Copy && yes.Time.After(last.Time) {
+			// A replica of an earlier release took it, and may not have known of last.
+			last.Time, last.Round, last.Acted = yes.Time, yes.Round, later(yes.Acted, last.Time)
+		}
+	}
+	earlier := journal.Earlier{Time: last.Time, Round: last.Round}
+	if time.Since(last.Acted) < q.KeepFor {
+		earlier.Acted = last.Acted
+	}
+	if !last.Declined.Before(last.Time) {
+		earlier.Declined = last.Declined
+	}
+	round := b.After(ctx, earlier)
+	earlier.Ending = string(round.State)
+	return earlier, round
+}
+
+func later(a, b time.Time) time.Time {
+	if a.After(b) {
+		return a
+	}
+	return b
+}
+
+// After returns what has become of an earlier yes by now. A notice may be read
+// long after it was made, when the call has ended or its record is gone.
+func (b *Book) After(ctx context.Context, earlier journal.Earlier) Round {
+	if earlier.Round == "" {
+		return Round{}
+	}
+	ctx, cancel := context.WithTimeout(ctx, noticeTimeout)
+	defer cancel()
+	round, err := b.Follow(ctx, earlier.Round, Hearsay{Since: earlier.Time})
+	if err == nil && round.State != NotStarted {
+		return round
+	}
+	if then := State(earlier.Ending); then == Finished || then == Failed {
+		return Round{State: then}
+	}
+	return Round{}
+}
+
+// NoteYes stores that the round with this id has a yes to q. Seen is what the
+// question knew when it was asked.
+func (b *Book) NoteYes(ctx context.Context, q Question, round string, seen journal.Earlier) {
+	yes := kept.Answer{Time: time.Now(), Round: round, Acted: seen.Acted}
+	if then := State(seen.Ending); then != Failed && then != Paused && !seen.Own {
+		yes.Acted = later(yes.Acted, seen.Time)
+	}
+	replace := func(old kept.Answer) (kept.Answer, bool) {
+		own := yes
+		if old.Round != round && old.Time.After(seen.Time) { // given while this question was open
+			own.Acted = old.Time
+		}
+		return own, true
+	}
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), noticeTimeout)
+	defer cancel()
+	yes.Copy = note(ctx, b.answers, q, q.ID, seen, replace) == nil
+	if q.yesID != "" {
+		_ = note(ctx, b.yeses, q, q.yesID, seen, replace)
+	}
+}
+
+// NoteNo stores that q was declined, beside any yes.
+func (b *Book) NoteNo(ctx context.Context, q Question, at time.Time, seen journal.Earlier) {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), noticeTimeout)
+	defer cancel()
+	_ = note(ctx, b.answers, q, q.ID, seen, func(answer kept.Answer) (kept.Answer, bool) {
+		news := at.After(answer.Declined)
+		answer.Declined = at
+		return answer, news
+	})
+}
+
+func note(ctx context.Context, on shelf.Shelf, q Question, id string, seen journal.Earlier, change func(kept.Answer) (_ kept.Answer, changed bool)) error {
+	var guess *shelf.Record
+	if seen == (journal.Earlier{}) {
+		guess = new(shelf.Record)
+	}
+	_, err := shelf.Update(storehint.For(ctx, (*storehint.Who)(q.Caller), storehint.Expendable), on, id, guess, func(old shelf.Record) ([]byte, time.Duration, error) {
+		if answer, changed := change(kept.DecodeAnswer(old.Value)); changed {
+			return answer.Encode(), q.KeepFor, nil
+		}
+		return nil, 0, nil
+	})
+	return err
+}

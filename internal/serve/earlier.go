@@ -1,0 +1,55 @@
+package serve
+
+import (
+	"context"
+	"encoding/json"
+	"strings"
+
+	"github.com/roundseal/roundseal/internal/format/journal"
+	"github.com/roundseal/roundseal/internal/format/kept"
+	"github.com/roundseal/roundseal/internal/history"
+	"github.com/roundseal/roundseal/internal/report"
+)
+
+// recallEarlier gives each confirmation what earlier calls got for an answer to it.
+// If the store cannot say, it goes out as it is.
+func (r *round[R, Q]) recallEarlier(ctx context.Context, d draft[R, Q]) {
+	if r.guarded.Policy().KeepResult == 0 {
+		return
+	}
+	w, doc := r.witness(ctx, nil), r.current.Journal(d.asked)
+	for i := range d.questions {
+		q := &d.questions[i]
+		if q.kind == "" {
+			continue
+		}
+		asked := w.identical().Question(q.Key, doc.FormsBefore(q.Key), q.Message)
+		earlier, round := r.book().Earlier(ctx, asked)
+		earlier.Own = earlier.Round != "" && r.current.HadAnswered(q.Key)
+		if q.answerID, q.earlier = asked.ID, earlier; !earlier.Own {
+			report.IfUnknown(ctx, r.Guard, w.call, round, journal.DecisionID(earlier.Round, q.Key))
+			q.notice = strings.TrimSpace(history.Notice(earlier, round, r.zone()) + " " + q.notice)
+		}
+	}
+}
+
+// tellEarlier returns what a model is told of the earlier answer that a person
+// reads of in a notice, or "".
+func (s *server[R, Q]) tellEarlier(ctx context.Context, earlier journal.Earlier, round history.Round) string {
+	notice := history.Notice(earlier, round, s.zone())
+	if notice == "" {
+		return ""
+	}
+	return textEarlier + notice + s.quote(ctx, round)
+}
+
+// quote returns the start of another call's result, or "". Anonymous callers may
+// be strangers to each other, except at pages that are on the user's own machine.
+func (s *server[R, Q]) quote(ctx context.Context, round history.Round) string {
+	caller := s.call(ctx).Principal
+	var reply kept.Reply
+	if caller == nil && !s.canPark(caller) || round.State == history.Paused || json.Unmarshal(round.Reply, &reply) != nil {
+		return ""
+	}
+	return textQuote(reply.Text())
+}

@@ -1,0 +1,86 @@
+package serve
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"strings"
+
+	"github.com/roundseal/roundseal"
+	"github.com/roundseal/roundseal/internal/approval"
+	"github.com/roundseal/roundseal/internal/asking"
+	"github.com/roundseal/roundseal/internal/format/kept"
+	"github.com/roundseal/roundseal/internal/history"
+	"github.com/roundseal/roundseal/internal/report"
+)
+
+// A round is one pass through admit, run and settle.
+type round[R, Q any] struct {
+	*server[R, Q]
+	ticket
+
+	guarded *roundseal.Round // nil on a first call, until it pauses
+	resumed roundseal.Pause
+	history *history.Writer // nil on a first call
+	current *asking.Run
+	entered bool // the handler ran, and did not stop at a question
+}
+
+// round runs the handler at most once.
+func (s *server[R, Q]) round(ctx context.Context, t ticket) (next step[R, Q]) {
+	r := &round[R, Q]{server: s, ticket: t}
+	if err := r.admit(ctx); err != nil {
+		return r.turnAway(ctx, err)
+	}
+	ending := history.Unknown // which stands if the handler panics
+	defer func() { r.close(ctx, ending, next) }()
+	if next.err = r.start(ctx); next.err == nil {
+		reply, err := r.run(ctx)
+		if reply.Panicked {
+			return s.end(err)
+		}
+		next = r.settle(ctx, reply, err)
+	}
+	ending = r.endingAt(ctx, next)
+	return next
+}
+
+// endingAt returns how the round has ended, if it came to this step.
+func (r *round[R, Q]) endingAt(ctx context.Context, next step[R, Q]) history.State {
+	err := cmp.Or(next.err, next.reply.Err)
+	switch {
+	case next.reply.Paused || next.ask != nil || next.wait != nil:
+		return history.Paused
+	case err == nil:
+		return history.Finished
+	case r.entered && cutShort(ctx, err):
+		return history.Unknown
+	}
+	return history.Failed
+}
+
+// cutShort reports whether a handler failed because its client hung up. What it
+// had set going may then still happen, so its outcome is unknown.
+func cutShort(ctx context.Context, err error) bool {
+	return ctx.Err() != nil && (errors.Is(err, ctx.Err()) || strings.Contains(err.Error(), ctx.Err().Error()))
+}
+
+// close ends the round's history, before its reply is sent.
+func (r *round[R, Q]) close(ctx context.Context, ending history.State, next step[R, Q]) {
+	if r.history == nil || !r.history.Started() {
+		return
+	}
+	report.IfUnknown(ctx, r.Guard, r.call(ctx), history.Round{ID: r.guarded.ID(), State: ending}, r.history.Decisions()...)
+	record := kept.Round{Ending: string(ending), NotEntered: ending == history.Failed && !r.entered, NextOnPage: next.wait != nil}
+	if ending == history.Paused {
+		id, expiresAt := r.guarded.Next()
+		record.Next, record.NextExpiresAtMs = id, expiresAt.UnixMilli()
+	}
+	if r.history.KeepsReply() && ending != history.Unknown && next.ask == nil && next.wait == nil {
+		record.Reply = r.encode(ctx, next.reply, next.err)
+	}
+	r.history.End(context.WithoutCancel(ctx), record)
+	if r.page != nil {
+		r.page.End(ctx, ending, func() approval.Stay { return r.stay(ctx, r.page) })
+	}
+}
