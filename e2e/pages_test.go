@@ -12,8 +12,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/modelcontextprotocol/go-sdk/mcp"
-
 	"github.com/roundseal/roundseal"
 	"github.com/roundseal/roundseal/approve"
 	"github.com/roundseal/roundseal/ask"
@@ -356,11 +354,7 @@ func TestPagesCostAPlainCallOneReadAndSurviveItsFailure(t *testing.T) {
 func TestWaitingCallsLeaveNoGoroutineWhenTheirClientsHangUp(t *testing.T) {
 	onEach(t, kinds[:1], func(r *rig) {
 		s := r.newSite(approve.Options{})
-		if server, ok := s.replica(roundseal.Config{}, new(action).after(require)).(fixture.GoSDK); ok {
-			// Without this option, go-sdk does not tell a call that its client has gone.
-			r.listen(fixture.Authenticate(mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return server.Server },
-				&mcp.StreamableHTTPOptions{Stateless: true, PropagateRequestCancellation: true})))
-		}
+		r.seeHangUps(s.replica(roundseal.Config{}, new(action).after(require)))
 		r.first.Capabilities = `{}`
 		s.link(r.first)
 		r.first.Capabilities = urlOnly

@@ -7,9 +7,12 @@ import (
 	"net/http"
 	"path"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/roundseal/roundseal"
 	"github.com/roundseal/roundseal/approve"
@@ -29,17 +32,47 @@ func confirmByHand(a *action, q json.RawMessage) fixture.Handler {
 }
 
 func TestUnderAlwaysAnOldClientCannotAnswerForItself(t *testing.T) {
-	onEach(t, kinds[:1], func(r *rig) {
-		var a action
-		r.version = old
-		s := r.newSite(approve.Options{Always: true})
-		r.first.Capabilities = `{"elicitation":{"form":{}}}`
-		p := r.connect(signedIn{s.replica(fleet(), confirmByHand(&a, fixture.Form("Sure?", "confirm", "boolean")))})
-		request := r.first
-		request.Version = old
-		p.exchange(request.Body(), func(json.RawMessage) string { return yes })
-		r.ran(&a, 0)
+	elsewhere := func(with func(context.Context) context.Context) mcp.Middleware {
+		return func(next mcp.MethodHandler) mcp.MethodHandler {
+			return func(ctx context.Context, method string, req mcp.Request) (res mcp.Result, err error) {
+				var wg sync.WaitGroup
+				wg.Go(func() { res, err = next(with(ctx), method, req) })
+				wg.Wait()
+				return res, err
+			}
+		}
+	}
+	for name, sending := range map[string][]mcp.Middleware{
+		"directly":                  nil,
+		"on a goroutine":            {elsewhere(context.WithoutCancel)},
+		"with a context of its own": {elsewhere(func(context.Context) context.Context { return context.Background() })},
+	} {
+		t.Run(name, func(t *testing.T) {
+			onEach(t, kinds[:1], func(r *rig) {
+				var a action
+				r.version, r.first.Capabilities = old, `{"elicitation":{"form":{}}}`
+				server := r.newSite(approve.Options{Always: true}).replica(fleet(), confirmByHand(&a, fixture.Form("Sure?", "confirm", "boolean")))
+				want := "Show the user this link"
+				if s, ok := server.(fixture.GoSDK); ok {
+					s.AddSendingMiddleware(sending...)
+					want = "asks the user only on a page"
+				}
+				r.told(r.connect(signedIn{server}).call(), "has not run", want) // and it is asked nothing
+				r.ran(&a, 0)
+			})
+		})
+	}
+}
+
+func TestUnderAlwaysAHandlersOwnRequestIsLeftAlone(t *testing.T) {
+	r := newRig(t, "gosdk", "tool")
+	r.version = old
+	server := r.newSite(approve.Options{Always: true}).replica(fleet(), nil).(fixture.GoSDK)
+	mcp.AddTool(server.Server, &mcp.Tool{Name: "op"}, func(ctx context.Context, req *mcp.CallToolRequest, _ any) (*mcp.CallToolResult, any, error) {
+		_, err := req.Session.Elicit(ctx, &mcp.ElicitParams{Message: "Which?", RequestedSchema: json.RawMessage(`{"type":"object"}`)})
+		return &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: "done"}}}, nil, err
 	})
+	r.connect(signedIn{server}).gets("done", decline)
 }
 
 func TestUnderAlwaysAFormThatFitsNoPageEndsTheCall(t *testing.T) {
@@ -47,8 +80,9 @@ func TestUnderAlwaysAFormThatFitsNoPageEndsTheCall(t *testing.T) {
 		var a action
 		q := json.RawMessage(`{"method":"elicitation/create","params":{"message":"Sure?","requestedSchema":{"type":"object","properties":{"confirm":{"type":"boolean"},"why":{"type":"object"}},"required":["confirm"]}}}`)
 		r.newSite(approve.Options{Always: true}).replica(fleet(), confirmByHand(&a, q))
-		if pause := r.send(r.first); pause.Result.RequestState != "" {
-			r.send(r.first.Retry(pause, giveConfirm))
+		got := r.send(r.first)
+		if r.told(got, "has not run", "asks the user only on a page"); got.Result.RequestState != "" || got.Result.InputRequests != nil {
+			r.Error(got.Body)
 		}
 		r.ran(&a, 0)
 		r.logged("Always is set")
