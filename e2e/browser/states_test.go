@@ -17,6 +17,7 @@ import (
 	"github.com/roundseal/roundseal/gate"
 	"github.com/roundseal/roundseal/internal/approval/web"
 	"github.com/roundseal/roundseal/internal/format/journal"
+	"github.com/roundseal/roundseal/internal/format/kept"
 	"github.com/roundseal/roundseal/internal/format/parked"
 	"github.com/roundseal/roundseal/internal/testkit/pagetest"
 	"github.com/roundseal/roundseal/internal/testkit/testserver"
@@ -62,17 +63,23 @@ func states(site, fourEyes *pagetest.Site) []state {
 			open(pause)(b)
 			eval[any](b, script)
 			b.press(button)
+			b.outlastReload()
 		}
 	}
-	taken := func(ago time.Duration, ending roundseal.Ending) func(*tab) {
-		return func(b *tab) {
-			b.open(site.Park(usual).Settle(parked.Decision{Accepted: true, TakenAt: time.Now().Add(-ago), Ending: string(ending)}).URL)
-		}
+	ran := func(round kept.Round) func(*tab) { return func(b *tab) { b.open(site.Park(usual).Ran(round).URL) } }
+	now := time.Now().UnixMilli()
+	// Past its first minute, so that the page does not reload under the test.
+	longRunning := func(b *tab) {
+		ran(kept.Round{StartedAtMs: now - 120_000, RenewedAtMs: time.Now().Add(time.Minute).UnixMilli()})(b)
 	}
+	scoped, noticed := usual, gated("transfer", "Send money", transfer, "")
+	scoped.Scope = "production"
+	noticed.Questions[0].Earlier = journal.Earlier{Time: time.Now().Add(-time.Hour), Round: "gone", Ending: "finished", Declined: time.Now()}
 	const fill = `f = document.forms[0]; f.noValidate = true; f.elements.name.value = "A"; f.count.value = 3; f.email.value = "a@b.example"; f.when.value = "2027-01-31T09:00";`
 	return []state{
 		{"open", "Send money", open(usual)},
-		{"notice", "Send money", open(gated("transfer", "Send money", transfer, "This was already confirmed 3 minutes ago. That call finished, so confirming again does it a second time."))},
+		{"notice", "Send money", open(noticed)},
+		{"scope", "Send money", open(scoped)},
 		{"long", "Please read this", open(long)},
 		{"right-to-left", "250", open(rightToLeft)},
 		{"own-list", "Clean up?", open(pagetest.Pause{Arguments: `{"backups":12}`, Questions: []parked.Question{
@@ -86,13 +93,17 @@ func states(site, fourEyes *pagetest.Site) []state {
 		{"visit", "Connect", open(visit("https://calendar.example/connect?state=" + strings.Repeat("k7", 30)))},
 		{"visit-no-link", "Connect", open(visit("javascript:alert(1)"))},
 		{"several", "3 questions", open(several)},
-		{"approved", "Approved", pressed(usual, "null", "accept")},
+		{"approved", "Approved, and waiting", pressed(usual, "null", "accept")},
 		{"declined", "Declined", pressed(usual, "null", "decline")},
-		{"running", "now running", taken(0, "")},
-		{"carried-out", "carried out", taken(0, roundseal.EndingFinished)},
-		{"failed", "failed", taken(0, roundseal.EndingFailed)},
-		{"went-on", "another question", taken(0, roundseal.EndingPaused)},
-		{"outcome-unknown", "unknown", taken(time.Hour, "")},
+		{"running", "now running", longRunning},
+		{"finished", "has finished", ran(kept.Round{Ending: "finished", EndedAtMs: now})},
+		{"failed", "failed", ran(kept.Round{Ending: "failed", EndedAtMs: now})},
+		{"stopped", "was stopped", ran(kept.Round{Ending: "failed", NotEntered: true, EndedAtMs: now})},
+		{"went-on", "another question", ran(kept.Round{Ending: "paused", Next: "next", NextExpiresAtMs: now + 3_600_000})},
+		{"went-on-expired", "later question expired", ran(kept.Round{Ending: "paused", Next: "next", NextExpiresAtMs: now})},
+		{"outcome-unknown", "unknown", ran(kept.Round{StartedAtMs: now - 20_000, RenewedAtMs: now - 20_000})},
+		{"lost", "no longer valid", func(b *tab) { b.open(site.Park(usual).Lose().URL) }},
+		{"lost-answer", "no longer valid", func(b *tab) { b.open(site.Park(usual).Settle(parked.Decision{}).Lose().URL) }},
 		{"expired", "expired", func(b *tab) { b.open(site.Park(brief).Expire().URL) }},
 		{"unused", "not used", func(b *tab) { b.open(site.Park(brief).Settle(parked.Decision{Accepted: true}).Expire().URL) }},
 		{"second-answer", "Declined", func(b *tab) {

@@ -15,6 +15,7 @@ import (
 	"github.com/chromedp/cdproto/network"
 	"github.com/chromedp/chromedp"
 
+	"github.com/roundseal/roundseal/internal/approval"
 	"github.com/roundseal/roundseal/internal/testkit/pagetest"
 	"github.com/roundseal/roundseal/internal/testkit/testserver"
 )
@@ -108,6 +109,17 @@ func (b *tab) open(url string) {
 func (b *tab) press(button string) int64 {
 	b.t.Helper()
 	return b.load(chromedp.Click(chromedp.CSS(`button[name=action][value=` + button + `]`)))
+}
+
+// outlastReload waits until the page after a click has stopped reloading itself.
+func (b *tab) outlastReload() {
+	b.t.Helper()
+	if eval[bool](b, `!!document.querySelector(".waiting")`) {
+		url := eval[string](b, "location.href")
+		b.open(url + "/elsewhere")
+		time.Sleep(approval.JustNow)
+		b.open(url)
+	}
 }
 
 func (b *tab) signIn(subject string) {

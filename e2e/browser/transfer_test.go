@@ -74,5 +74,5 @@ func TestAGatedTransferRunsAfterTheClick(t *testing.T) {
 		t.Errorf("it ran %d times: %v", sent.Load(), err)
 	}
 	b.load(chromedp.Reload())
-	b.wantText("Approved and carried out")
+	b.wantText("Approved, and the call has finished")
 }
