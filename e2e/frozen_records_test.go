@@ -9,16 +9,17 @@ import (
 	"github.com/roundseal/roundseal"
 	"github.com/roundseal/roundseal/approve"
 	"github.com/roundseal/roundseal/ask"
+	"github.com/roundseal/roundseal/e2e/internal/fixture"
 )
 
-// frozenStore returns a config whose store holds the claims and records of records.json.
-func frozenStore(r *rig) (config roundseal.Config, retry string) {
+// frozenStore returns a config whose store holds the claims and records of a file.
+func frozenStore(r *rig, file string) (config roundseal.Config, retry string) {
 	var sample struct {
 		Retry   string
 		Claims  []string
 		Records map[string][]byte
 	}
-	if err := json.Unmarshal([]byte(frozen("records.json")), &sample); err != nil {
+	if err := json.Unmarshal([]byte(frozen(file)), &sample); err != nil {
 		r.Fatal(err)
 	}
 	store := new(countingStore)
@@ -36,7 +37,7 @@ func frozenStore(r *rig) (config roundseal.Config, retry string) {
 func TestAFrozenReplyAndYesOpen(t *testing.T) {
 	onEach(t, kinds[:1], func(r *rig) {
 		var act action
-		config, token := frozenStore(r)
+		config, token := frozenStore(r, "records.json")
 		r.serve(config, act.after(require))
 		retry := r.first
 		retry.State, retry.Answers = token, giveConfirm
@@ -48,7 +49,7 @@ func TestAFrozenReplyAndYesOpen(t *testing.T) {
 
 func TestAFrozenPageOpens(t *testing.T) {
 	onEach(t, kinds[:1], func(r *rig) {
-		config, _ := frozenStore(r)
+		config, _ := frozenStore(r, "records.json")
 		r.first.Target = "other"
 		r.withPages(config, approve.Options{}, transferWithAsk)
 		if r.finishes(r.first, "sent 1 to DE89"); r.seen.decisions[0].Approver.Subject != "alice" {
@@ -87,3 +88,43 @@ func TestAFrozenRequireResumes(t *testing.T) {
 		}
 	})
 }
+
+// In history.json, a call in the scope "production" took an idempotency key and
+// failed. Made anew, it was declined, and then approved on a page. Retry is the
+// token that follows that page, for the tip. A fourth call's page is still open.
+func billThenTip(bank *provider) fixture.Handler {
+	return new(action).after(func(ctx context.Context) error {
+		if err := approve.Require(ctx, "bill", "Pay the bill?"); err != nil {
+			return err
+		}
+		if err := ask.Confirm(ctx, "tip", "Add a tip?"); err != nil {
+			return err
+		}
+		return bank.pay(ctx)
+	})
+}
+
+func TestAFrozenHistoryOpens(t *testing.T) {
+	onEach(t, kinds[:1], func(r *rig) {
+		config, token := frozenStore(r, "history.json")
+		config.Policy.KeepResult = century
+		sample := fixture.Convert[struct{ Key, Failed, Approved, Open string }](json.RawMessage(frozen("history.json")))
+		bank := new(provider)
+		r.options.Scope = "production"
+		s := r.withPages(config, approve.Options{}, billThenTip(bank))
+		page := func(link string) string { return s.opts.BaseURL + "/" + link }
+		s.shows(page(sample.Failed), "production", "may have happened")
+		s.shows(page(sample.Open), "already confirmed")
+		if s.link(atOnce(r.first), "already confirmed") != page(sample.Open) {
+			r.Error("the open request was not found")
+		}
+
+		r.first.State, r.first.Answers = token, `{"tip":`+yes+`}`
+		if r.finishes(r.first, "done 1"); len(bank.keys) != 1 || bank.keys[0] != sample.Key {
+			r.Errorf("the keys are %q", bank.keys)
+		}
+		s.shows(page(sample.Approved), "has finished")
+	})
+}
+
+const century = 100 * 365 * 24 * time.Hour

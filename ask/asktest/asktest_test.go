@@ -9,6 +9,8 @@ import (
 
 	"github.com/roundseal/roundseal/ask"
 	"github.com/roundseal/roundseal/ask/asktest"
+	"github.com/roundseal/roundseal/internal/asking"
+	"github.com/roundseal/roundseal/internal/format/journal"
 )
 
 func ExampleRun() {
@@ -42,5 +44,36 @@ func TestQuestionsOfOneRunShareARound(t *testing.T) {
 	}, asktest.Confirm("a"), asktest.Confirm("z"))
 	if err != nil || len(asked) != 2 || asked[0].Key != "z" || asked[1].Round != 1 {
 		t.Errorf("%+v, %v", asked, err)
+	}
+}
+
+func TestAnApprovalTakesItsRoundOnAPage(t *testing.T) {
+	handler := func(ctx context.Context) error {
+		if err := ask.Confirm(ctx, "tip", "Tip?"); err != nil {
+			return err
+		}
+		if err := asking.Confirm(ctx, journal.Approve, "pay", "Pay?"); err != nil { // approve.Require
+			return err
+		}
+		_, err := ask.Form[struct {
+			Note string `json:"note,omitempty"`
+		}](ctx, "note", "A note?")
+		return err
+	}
+	tip := asktest.Confirm("tip")
+	asked, err := asktest.Run(t.Context(), handler, tip, asktest.Confirm("pay"), asktest.Accept("note", nil))
+	if err != nil || len(asked) != 3 || asked[1].Round != 2 || asked[1].Message != "Pay?" || asked[1].Schema == nil || asked[2].Round != 3 {
+		t.Errorf("%+v, %v", asked, err)
+	}
+	for answer, want := range map[asktest.Answer]error{asktest.Decline("pay"): ask.ErrDeclined, asktest.Cancel("pay"): ask.ErrCanceled, asktest.Accept("pay", nil): ask.ErrCanceled} {
+		if _, err := asktest.Run(t.Context(), handler, tip, answer); !errors.Is(err, want) {
+			t.Errorf("%v: %v", answer, err)
+		}
+	}
+	if _, err := asktest.Run(t.Context(), handler, tip); err == nil || !strings.Contains(err.Error(), `no answer is left for "pay"`) {
+		t.Error(err)
+	}
+	if _, err := asktest.Run(t.Context(), handler, asktest.Decline("tip")); err == nil || err.Error() != ask.ErrDeclined.Error() {
+		t.Errorf("the handler's own error became %v", err)
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"unicode/utf8"
 )
 
 func TestAPageGetsEveryArgumentWhole(t *testing.T) {
@@ -33,5 +34,21 @@ func TestAStackOfMarksIsBroken(t *testing.T) {
 	got := Arguments([]byte(`{"s":"a` + strings.Repeat("\u0301", 9) + `"}`))[0].Value
 	if want := `"a` + strings.Repeat("\u0301", 8) + `\u0301"`; got != want {
 		t.Errorf("got %+q", got)
+	}
+}
+
+func TestExceedsNeverOverstates(t *testing.T) {
+	for arguments, want := range map[string]bool{
+		`{"ids":[` + strings.Repeat("1,", 200) + `1]}`:                    true,
+		`{"a":"` + strings.Repeat("x", 5000) + `"}`:                       true,
+		`{"a":"` + strings.Repeat(`\ud83d\ude00`, 40) + `"}`:              false,
+		`{` + strings.Repeat(" ", 5000) + `"a":1}`:                        false,
+		`{"a":1.` + strings.Repeat("0", 5000) + `}`:                       false,
+		`{"a":` + strings.Repeat("[", 40) + strings.Repeat("]", 40) + `}`: false,
+	} {
+		written := utf8.RuneCountInString(Call("t", "", []byte(arguments)))
+		if Exceeds([]byte(arguments), written) || Exceeds([]byte(arguments), 100) != want {
+			t.Errorf("%.40s takes %d characters", arguments, written)
+		}
 	}
 }
