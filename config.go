@@ -54,7 +54,8 @@ type Config struct {
 
 	// Audit gets each decision on a Confirm or Require, of package ask or approve.
 	// A yes is reported once, in the round that uses it first, and counts only if
-	// Audit returns nil. A no is reported when it is given, and stands either way.
+	// Audit returns nil. So one that no call uses is not reported. A no is reported
+	// when it is given, and stands either way; after an error, a page's comes again.
 	// Errors go to the log alone. The context ends after ten seconds, and not when
 	// the client hangs up.
 	Audit func(context.Context, Decision) error
@@ -67,8 +68,8 @@ type Policy struct {
 	Reusable  bool          // a token may resume more than once, if this was also set when it was sealed
 
 	// KeepResult is how long the reply of a resumed round is kept, so that a retry
-	// gets it instead of a rejection. For as long after a yes, the same question
-	// says that it was already confirmed. Zero means not at all.
+	// gets it instead of a rejection. For as long after a yes or a no, the same
+	// question says so, and ask.IdempotencyKey can be inherited. Zero means not at all.
 	KeepResult time.Duration
 }
 

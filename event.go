@@ -42,7 +42,7 @@ const (
 	CauseTooLarge    Cause = "too_large"    // see [ErrTooLarge]; also a request that is too large for a page
 	CauseMisuse      Cause = "misuse"       // the guard is called or set up wrongly, as the log says
 	CauseCannotAsk   Cause = "cannot_ask"   // the client cannot be asked the question, or did not answer it properly
-	CauseCallerLimit Cause = "caller_limit" // one caller has used up its share of the memory store, or of open pages
+	CauseCallerLimit Cause = "caller_limit" // one caller has used up its share of the memory store, of open pages or of waiting calls
 	CauseAudit       Cause = "audit"        // Config.Audit failed
 	CauseNotify      Cause = "notify"       // the Notify of approval pages failed, or no browser opened
 )

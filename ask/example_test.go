@@ -49,3 +49,27 @@ func Example() {
 	// charged 180
 	// <nil>
 }
+
+func ExampleIdempotencyKey() {
+	paid := map[string]bool{} // stands for a unique column
+	pay := func(ctx context.Context) error {
+		if err := ask.Require(ctx, "confirm", "Pay 25 euros?"); err != nil {
+			return err
+		}
+		key, err := ask.IdempotencyKey(ctx)
+		if err != nil {
+			return err
+		}
+		if !paid[key] {
+			paid[key] = true
+			fmt.Println("paid")
+		}
+		return nil
+	}
+
+	_, err := asktest.Run(context.Background(), pay, asktest.Confirm("confirm"))
+	fmt.Println(err)
+	// Output:
+	// paid
+	// <nil>
+}

@@ -9,6 +9,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/roundseal/roundseal"
+	"github.com/roundseal/roundseal/approve"
 	"github.com/roundseal/roundseal/gate"
 	"github.com/roundseal/roundseal/gosdk"
 )
@@ -76,4 +77,20 @@ func ExampleOptions() {
 		log.Fatal(err)
 	}
 	gosdk.Protect(server, guard, &gosdk.Options{Gate: gate.Destructive})
+}
+
+// With a scope for each server, a yes for one is not collected at the other.
+func ExampleOptions_scope() {
+	guard, err := roundseal.NewGuard(roundseal.Config{})
+	if err != nil {
+		log.Fatal(err)
+	}
+	pages, err := approve.Local(guard, nil)
+	if err != nil {
+		log.Fatal(err)
+	}
+	staging := mcp.NewServer(&mcp.Implementation{Name: "deployer", Version: "1"}, nil)
+	production := mcp.NewServer(&mcp.Implementation{Name: "deployer", Version: "1"}, nil)
+	gosdk.Protect(staging, guard, &gosdk.Options{Gate: gate.Destructive, Pages: pages, Scope: "staging"})
+	gosdk.Protect(production, guard, &gosdk.Options{Gate: gate.Destructive, Pages: pages, Scope: "production"})
 }
