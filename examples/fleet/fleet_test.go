@@ -90,7 +90,7 @@ func TestTheCommand(t *testing.T) {
 	await("The audit table has: approved by manager, for clerk.")
 	await("That was all")
 	b.open(large)
-	b.sees("carried out")
+	b.sees("Approved, and the call has finished")
 }
 
 // A fleet is a stage whose doings a test can see.

@@ -77,12 +77,16 @@ func newBackend(name string) (*mcp.Server, error) {
 
 // serve lets in the callers that own these bearer tokens.
 func serve(server *mcp.Server, callers map[string]string) http.Handler {
+	handler := mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return server }, &mcp.StreamableHTTPOptions{
+		Stateless:                    true,
+		PropagateRequestCancellation: true, // so that a call whose client has left takes no answer
+	})
 	return auth.RequireBearerToken(func(_ context.Context, token string, _ *http.Request) (*auth.TokenInfo, error) {
 		if callers[token] == "" {
 			return nil, auth.ErrInvalidToken
 		}
 		return &auth.TokenInfo{UserID: callers[token], Expiration: time.Now().Add(time.Hour)}, nil
-	}, nil)(mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return server }, &mcp.StreamableHTTPOptions{Stateless: true}))
+	}, nil)(handler)
 }
 
 func connectAs(token, url string) mcp.Transport {

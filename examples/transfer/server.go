@@ -79,7 +79,10 @@ func verify(_ context.Context, token string, _ *http.Request) (*auth.TokenInfo, 
 // older clients, which can be asked a question only within a session.
 func serveBothVersions(server *mcp.Server) http.Handler {
 	get := func(*http.Request) *mcp.Server { return server }
-	stateless := mcp.NewStreamableHTTPHandler(get, &mcp.StreamableHTTPOptions{Stateless: true})
+	stateless := mcp.NewStreamableHTTPHandler(get, &mcp.StreamableHTTPOptions{
+		Stateless:                    true,
+		PropagateRequestCancellation: true, // so that a call whose client has left takes no answer
+	})
 	sessions := mcp.NewStreamableHTTPHandler(get, &mcp.StreamableHTTPOptions{SessionTimeout: time.Hour})
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if r.Header.Get("Mcp-Protocol-Version") >= "2026-07-28" {

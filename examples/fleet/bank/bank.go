@@ -71,7 +71,10 @@ func New(ctx context.Context, c Config) (http.Handler, error) {
 	server := mcp.NewServer(&mcp.Implementation{Name: "bank", Version: "1"}, nil)
 	mcp.AddTool(server, &mcp.Tool{Name: "transfer", Title: "Send money"}, ledger{c.DB}.transfer)
 	gosdk.Protect(server, guard, &gosdk.Options{Gate: rule, Pages: pages})
-	calls := mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return server }, &mcp.StreamableHTTPOptions{Stateless: true})
+	calls := mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return server }, &mcp.StreamableHTTPOptions{
+		Stateless:                    true,
+		PropagateRequestCancellation: true, // so that a call whose client has left takes no answer
+	})
 
 	mux := http.NewServeMux()
 	mux.Handle("/mcp", auth.RequireBearerToken(c.VerifyBearer, nil)(calls))
