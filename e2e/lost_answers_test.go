@@ -127,6 +127,7 @@ func TestANoThatADeadCallWaitedForAnswersTheNextCall(t *testing.T) {
 		w.idle.Store(true)
 		r.told(r.send(r.first), "declined")
 		r.ran(&w.action, 0)
+		r.lacks(s.shows(link, "The action will not run"), "Ended")
 		r.finishes(r.first, "done 1") // it is told once
 	})
 }

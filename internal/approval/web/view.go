@@ -80,7 +80,8 @@ func (x *exchange) addOutcome(v *view, request *approval.Request, status approva
 	case approval.Approved, approval.Lapsed, approval.Expired:
 		v.Facts = append(v.Facts, x.expiry(request))
 	case approval.Taken:
-		if round := status.Round; round.EndedAtMs != 0 && (round.State == history.Finished || round.State == history.Failed) {
+		round, wentOn := status.Round, status.Decision.Accepted || !request.EndsOnNo()
+		if wentOn && round.EndedAtMs != 0 && (round.State == history.Finished || round.State == history.Failed) {
 			v.Facts = append(v.Facts, fact{Label: "Ended", Value: x.clock(round.At)})
 		}
 	}
