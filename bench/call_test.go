@@ -96,7 +96,6 @@ func isAlice[R any](context.Context, R) (*roundseal.Principal, error) { return a
 var (
 	sdks = []sdk{with("gosdk", nil, goSDKServer), with("mcpgo", nil, mcpGoServer)}
 
-	// These copy the header for each call.
 	sdksWithPrincipal = []sdk{
 		with("gosdk-principal", &gosdk.Options{Principal: isAlice[mcp.Request]}, goSDKServer),
 		with("mcpgo-principal", &mcpgo.Options{Principal: isAlice[http.Header]}, mcpGoServer),

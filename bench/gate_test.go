@@ -18,13 +18,28 @@ import (
 )
 
 // A toolbox is a server with the destructive tool "wipe", and read-only ones of
-// which "zlast" is listed last. With pages, every caller is alice.
+// which "zlast" is listed last. With pages, [callerIn] names the caller.
+// A nil guard leaves it unprotected.
 type toolbox struct {
 	sdk   string
 	tools int
 	guard *roundseal.Guard
 	gate  gate.Rule
 	pages *approve.Pages
+	scope string
+}
+
+// maxBody is above the SDKs' default of 4 MiB, as there is no such bound on stdio.
+const maxBody = 16 << 20
+
+var bob = &roundseal.Principal{Issuer: alice.Issuer, Subject: "bob"}
+
+// callerIn returns alice, unless the request says that it is bob's.
+func callerIn(header http.Header) *roundseal.Principal {
+	if header.Get("Authorization") == "Bearer bob" || header.Get("Cookie") == "user=bob" {
+		return bob
+	}
+	return alice
 }
 
 var sdkNames = []string{"gosdk", "mcpgo"}
@@ -35,29 +50,40 @@ func (t toolbox) serve() http.Handler {
 		names = append(names, fmt.Sprint("read", len(names)))
 	}
 	if t.sdk == "mcpgo" {
-		opts := &mcpgo.Options{Gate: t.gate, Pages: t.pages}
+		opts := &mcpgo.Options{Gate: t.gate, Pages: t.pages, Scope: t.scope}
 		if t.pages != nil {
-			opts.Principal = isAlice[http.Header]
+			opts.Principal = func(_ context.Context, header http.Header) (*roundseal.Principal, error) {
+				return callerIn(header), nil
+			}
 		}
-		s := mcpgo.NewServer(t.guard, opts, "bench", "1")
+		s := server.NewMCPServer("bench", "1")
+		if t.guard != nil {
+			s = mcpgo.NewServer(t.guard, opts, "bench", "1")
+		}
 		for _, name := range names {
 			s.AddTool(mark3.NewTool(name, mark3.WithReadOnlyHintAnnotation(name != "wipe")), func(context.Context, mark3.CallToolRequest) (*mark3.CallToolResult, error) {
 				return mark3.NewToolResultText("done"), nil
 			})
 		}
-		return server.NewStreamableHTTPServer(s, server.WithStateLess(true))
+		return server.NewStreamableHTTPServer(s, server.WithStateLess(true), server.WithMaxRequestBodyBytes(maxBody))
 	}
-	s, opts := mcp.NewServer(&mcp.Implementation{Name: "bench", Version: "1"}, nil), &gosdk.Options{Gate: t.gate, Pages: t.pages}
+	s, opts := mcp.NewServer(&mcp.Implementation{Name: "bench", Version: "1"}, nil), &gosdk.Options{Gate: t.gate, Pages: t.pages, Scope: t.scope}
 	if t.pages != nil {
-		opts.Principal = isAlice[mcp.Request]
+		opts.Principal = func(_ context.Context, req mcp.Request) (*roundseal.Principal, error) {
+			return callerIn(req.GetExtra().Header), nil
+		}
 	}
-	gosdk.Protect(s, t.guard, opts)
+	if t.guard != nil {
+		gosdk.Protect(s, t.guard, opts)
+	}
 	for _, name := range names {
 		s.AddTool(&mcp.Tool{Name: name, InputSchema: schema, Annotations: &mcp.ToolAnnotations{ReadOnlyHint: name != "wipe"}}, func(context.Context, *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
 			return &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: "done"}}}, nil
 		})
 	}
-	return mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return s }, &mcp.StreamableHTTPOptions{Stateless: true})
+	return mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return s }, &mcp.StreamableHTTPOptions{
+		Stateless: true, PropagateRequestCancellation: true, MaxRequestBodyBytes: maxBody,
+	})
 }
 
 // BenchmarkGate reports what the gate adds to a read-only call on a protected

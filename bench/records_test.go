@@ -3,7 +3,6 @@
 package bench
 
 import (
-	"context"
 	"database/sql"
 	"log/slog"
 	"math"
@@ -13,7 +12,6 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
-	"sync/atomic"
 	"testing"
 	"time"
 
@@ -54,27 +52,6 @@ func guardOn(store replay.Store, keep time.Duration) *roundseal.Guard {
 	}))
 }
 
-// A tripCounter counts the round trips to a store.
-type tripCounter struct {
-	replay.RecordStore
-	trips atomic.Int64
-}
-
-func (c *tripCounter) Claim(ctx context.Context, id string, ttl time.Duration) (bool, error) {
-	c.trips.Add(1)
-	return c.RecordStore.Claim(ctx, id, ttl)
-}
-
-func (c *tripCounter) Get(ctx context.Context, id string) ([]byte, error) {
-	c.trips.Add(1)
-	return c.RecordStore.Get(ctx, id)
-}
-
-func (c *tripCounter) Swap(ctx context.Context, id string, old, value []byte, ttl time.Duration) (bool, error) {
-	c.trips.Add(1)
-	return c.RecordStore.Swap(ctx, id, old, value, ttl)
-}
-
 // rawSender returns a function that sends one request to handler over loopback.
 func rawSender(b *testing.B, handler http.Handler) func(rawclient.Request) rawclient.Response {
 	listening := httptest.NewServer(handler)
@@ -89,34 +66,26 @@ func newWipe() rawclient.Request {
 	return rawclient.Request{Method: "tools/call", Target: "wipe", Arguments: `{"n":` + strconv.Itoa(rand.IntN(1e15)) + `,"data":` + string(variedJSON(100)) + `}`}
 }
 
-// confirm takes a new gated call to its end, and returns its last request.
-func confirm(b *testing.B, send func(rawclient.Request) rawclient.Response) rawclient.Request {
-	first := newWipe()
+// confirm takes a gated call to its end, and returns its last request.
+func confirm(tb testing.TB, send func(rawclient.Request) rawclient.Response, first rawclient.Request) rawclient.Request {
 	last := first.Retry(send(first), `{"gate.Destructive":{"action":"accept","content":{"confirm":true}}}`)
 	if got := send(last); got.Text() != "done" {
-		b.Fatal(got.Body)
+		tb.Fatal(got.Body)
 	}
 	return last
 }
 
-// BenchmarkKeepResult reports what KeepResult adds to one confirmed call, and the
-// round trips to the store for that call and for a retry.
+// BenchmarkKeepResult reports what KeepResult adds to one confirmed call.
 func BenchmarkKeepResult(b *testing.B) {
 	onEachStore(b, func(b *testing.B, store replay.RecordStore) {
-		under := func(store replay.Store, keep time.Duration) func(rawclient.Request) rawclient.Response {
+		under := func(keep time.Duration) func(rawclient.Request) rawclient.Response {
 			return rawSender(b, toolbox{sdk: "gosdk", tools: 50, guard: guardOn(store, keep), gate: gate.Destructive}.serve())
 		}
-		plain, kept, counter := under(store, 0), under(store, time.Hour), &tripCounter{RecordStore: store}
-		times := race(b, median, 1, func() { confirm(b, plain) }, func() { confirm(b, kept) })
+		plain, kept := under(0), under(time.Hour)
+		times := race(b, median, 1, func() { confirm(b, plain, newWipe()) }, func() { confirm(b, kept, newWipe()) })
 		b.ReportMetric(times[0], "ns/op")
 		b.ReportMetric((times[1]-times[0])/1e3, "µs-added")
 		b.ReportMetric(times[1]/times[0], "ratio")
-
-		counted := under(counter, time.Hour)
-		last := confirm(b, counted)
-		b.ReportMetric(float64(counter.trips.Swap(0)), "trips/call")
-		counted(last)
-		b.ReportMetric(float64(counter.trips.Load()), "trips/retry")
 	})
 }
 
