@@ -1,0 +1,68 @@
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/redis/go-redis/v9"
+
+	"github.com/roundseal/roundseal"
+	"github.com/roundseal/roundseal/approve"
+	"github.com/roundseal/roundseal/ask"
+)
+
+// A bank keeps each user's books in Redis, under keys that the test reads and writes.
+type bank struct{ redis *redis.Client }
+
+// pay asks the questions that the arguments name, and adds one to paid:USER.
+func (b bank) pay(ctx context.Context, user string, arguments json.RawMessage) (string, error) {
+	var in struct {
+		Confirm []string // the keys of questions that a client may answer
+		Approve []string // and then of those that only a page can
+		Hold    bool
+	}
+	if err := json.Unmarshal(arguments, &in); err != nil {
+		return "", err
+	}
+	for _, key := range in.Confirm {
+		if err := ask.Require(ctx, key, "Pay the "+key+"?"); err != nil {
+			return "", err
+		}
+	}
+	for _, key := range in.Approve {
+		if err := approve.Require(ctx, key, "Pay the "+key+"?"); err != nil {
+			return "", err
+		}
+	}
+	if in.Hold {
+		if err := b.hold(ctx, user); err != nil {
+			return "", err
+		}
+	}
+	receipt, err := b.redis.Incr(context.WithoutCancel(ctx), "paid:"+user).Result()
+	return fmt.Sprint("receipt ", receipt), err
+}
+
+// hold waits for an item in go:USER. It reports its start, and a hang-up, in events:USER.
+func (b bank) hold(ctx context.Context, user string) error {
+	lasting := context.WithoutCancel(ctx)
+	defer context.AfterFunc(ctx, func() { b.redis.RPush(lasting, "events:"+user, "hung up") })()
+	b.redis.RPush(lasting, "events:"+user, "running")
+	return b.redis.BLPop(lasting, time.Minute, "go:"+user).Err()
+}
+
+// audit appends to audit:USER. It fails while audit-down:USER exists, and
+// outlasts a waiting call's pause between reads while audit-slow:USER does.
+func (b bank) audit(ctx context.Context, d roundseal.Decision) error {
+	user := d.Call.Principal.Subject
+	if b.redis.Exists(ctx, "audit-down:"+user).Val() > 0 {
+		return errors.New("the audit log is down")
+	}
+	if b.redis.Exists(ctx, "audit-slow:"+user).Val() > 0 {
+		time.Sleep(300 * time.Millisecond)
+	}
+	return b.redis.RPush(ctx, "audit:"+user, d.Key+" "+string(d.Verdict)).Err()
+}
