@@ -8,6 +8,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
+	"os"
 
 	mcpgotypes "github.com/mark3labs/mcp-go/mcp"
 	"github.com/modelcontextprotocol/go-sdk/auth"
@@ -22,73 +23,107 @@ import (
 )
 
 const (
+	transferTool = "transfer"
+	balanceTool  = "balance" // read-only, so it runs while the store is away
+
 	receiptPrefix = "receipt "
+	noKeyPrefix   = "This call paid nothing: "
 
 	crashBefore = "before"
 	crashAfter  = "after"
 )
 
-// A transfer is the arguments of the one tool. With no Questions it is a plain call.
+// A transfer is the arguments of both tools.
 type transfer struct {
 	Flow      int64    `json:"flow"`
 	Questions []string `json:"questions,omitempty"` // their keys, one for each round
-	Crash     string   `json:"crash,omitempty"`     // where the replica dies, relative to the side effect
+	Crash     string   `json:"crash,omitempty"`     // where the replica dies, relative to the payment
 }
 
-// A bank is the server that is drilled. Its side effect is a line in the ledger.
+// A bank is the server that is drilled. Its side effect is a payment.
 type bank struct {
-	ledger   ledger
-	reusable bool
+	plan
+	ledger ledger
 }
 
-func (b bank) transfer(ctx context.Context, in transfer) (string, error) {
-	if len(in.Questions) == 0 {
-		return "nothing to do", nil
-	}
+type result struct {
+	text    string
+	isError bool
+}
+
+func (b bank) call(ctx context.Context, tool string, in transfer) (result, error) {
 	confirm := ask.Require
-	if b.reusable {
+	if b.Without == singleUse {
 		confirm = ask.Confirm // a Require is always single-use
 	}
 	for _, key := range in.Questions {
 		if err := confirm(ctx, key, "Sure?"); err != nil {
-			return "", err
+			return result{}, err
 		}
 	}
-	if in.Crash == crashBefore {
-		awaitKill()
+	if tool == balanceTool {
+		return result{text: "enough"}, nil
 	}
-	receipt := rand.Text() // so that a reply shows which run it came from
-	b.ledger.write(entry{Flow: in.Flow, Receipt: receipt})
-	if in.Crash == crashAfter {
-		awaitKill()
-	}
-	return receiptPrefix + receipt, nil
+	return b.transfer(ctx, in), nil
 }
 
-// awaitKill tells the drill to kill this process.
-func awaitKill() {
-	fmt.Println("now")
-	select {}
+func (b bank) transfer(ctx context.Context, in transfer) result {
+	b.ledger.write(entry{Flow: in.Flow, Ran: true}) // or the key would hide a yes that ran twice
+	key, err := b.key(ctx)
+	if err != nil {
+		return result{noKeyPrefix + err.Error(), true}
+	}
+	in.crashAt(crashBefore)
+	receipt, earlier, err := pay(key, in.Flow)
+	if err != nil {
+		exit(err)
+	}
+	in.crashAt(crashAfter)
+	if earlier {
+		b.ledger.count(eventPaidEarlier)
+		return result{text: receiptPrefix + receipt + ", of an earlier call"}
+	}
+	return result{text: receiptPrefix + receipt}
 }
 
-func (b bank) serve(sdk string, guard *roundseal.Guard, pages *approve.Pages) http.Handler {
-	if sdk == "gosdk" {
+func (b bank) key(ctx context.Context) (string, error) {
+	if b.Without == idempotencyKey {
+		return rand.Text(), nil
+	}
+	return ask.IdempotencyKey(ctx)
+}
+
+// crashAt tells the drill to kill this process, the first time that a flow comes
+// to the point of its crash.
+func (in transfer) crashAt(point string) {
+	if in.Crash == point && os.Mkdir(fmt.Sprint("crashed-", in.Flow), 0o700) == nil {
+		fmt.Println("now")
+		select {}
+	}
+}
+
+func (b bank) serve(guard *roundseal.Guard, pages *approve.Pages) http.Handler {
+	if b.SDK == "gosdk" {
 		s := mcp.NewServer(&mcp.Implementation{Name: "drill", Version: "1"}, nil)
 		gosdk.Protect(s, guard, &gosdk.Options{Pages: pages})
-		s.AddTool(&mcp.Tool{Name: "transfer", InputSchema: json.RawMessage(`{"type":"object"}`)},
-			func(ctx context.Context, req *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
-				text, err := b.transfer(ctx, fixture.Convert[transfer](req.Params.Arguments))
-				return &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: text}}}, err
-			})
+		handler := func(ctx context.Context, req *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
+			out, err := b.call(ctx, req.Params.Name, fixture.Convert[transfer](req.Params.Arguments))
+			return &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: out.text}}, IsError: out.isError}, err
+		}
+		schema := json.RawMessage(`{"type":"object"}`)
+		s.AddTool(&mcp.Tool{Name: transferTool, InputSchema: schema}, handler)
+		s.AddTool(&mcp.Tool{Name: balanceTool, InputSchema: schema, Annotations: &mcp.ToolAnnotations{ReadOnlyHint: true}}, handler)
 		return fixture.GoSDK{Server: s}.HTTP(false)
 	}
 	caller := func(ctx context.Context, _ http.Header) (*roundseal.Principal, error) {
 		return &roundseal.Principal{Subject: auth.TokenInfoFromContext(ctx).UserID}, nil
 	}
 	s := mcpgo.NewServer(guard, &mcpgo.Options{Pages: pages, Principal: caller}, "drill", "1")
-	s.AddTool(mcpgotypes.NewTool("transfer"), func(ctx context.Context, req mcpgotypes.CallToolRequest) (*mcpgotypes.CallToolResult, error) {
-		text, err := b.transfer(ctx, fixture.Convert[transfer](req.GetRawArguments()))
-		return mcpgotypes.NewToolResultText(text), err
-	})
+	handler := func(ctx context.Context, req mcpgotypes.CallToolRequest) (*mcpgotypes.CallToolResult, error) {
+		out, err := b.call(ctx, req.Params.Name, fixture.Convert[transfer](req.GetRawArguments()))
+		return &mcpgotypes.CallToolResult{Content: []mcpgotypes.Content{mcpgotypes.NewTextContent(out.text)}, IsError: out.isError}, err
+	}
+	s.AddTool(mcpgotypes.NewTool(transferTool), handler)
+	s.AddTool(mcpgotypes.NewTool(balanceTool, mcpgotypes.WithReadOnlyHintAnnotation(true)), handler)
 	return fixture.MCPGo{MCPServer: s}.HTTP(false)
 }

@@ -17,14 +17,13 @@ import (
 )
 
 const (
-	internalError = -32603
 	retryPause    = 500 * time.Millisecond
-	noticeTimeout = time.Second // after which the server asks without the "already" notice
+	lookupTimeout = time.Second // after which the server stops looking for a call's page, or for an earlier yes
 )
 
 // A client is honest and persistent. It sends only what its user answered, and sends
-// it again after a broken connection or an internal error. It notes which faults a
-// flow met for the judge, and never acts on that.
+// it again after a broken connection, or a reply that says to come back. It notes
+// which faults a flow met for the judge, and never acts on that.
 type client struct {
 	fleet *fleet
 	http  *http.Client
@@ -40,12 +39,14 @@ func (c *client) sendTo(ctx context.Context, replica int, f *flow, r rawclient.R
 	start, storeBefore, processBefore := time.Now(), store.Load(), process.Load()
 	reply, err := rawclient.Send(ctx, c.http, fmt.Sprintf("http://%s/mcp?flow=%d", c.fleet.addrs[replica], f.Flow), r)
 
+	// A lookup can time out on a store that is only busy, which is no failure.
+	slow := time.Since(start) >= lookupTimeout
+	failed := reply.Error.Code == internalError || !slow && strings.Contains(reply.Text(), saysCannotLookUp)
 	// A fault that came and went while a request waited for a reply is not its cause.
-	failed := reply.Error.Code == internalError
 	if storeBefore%2 == 1 || store.faulty() || failed && store.faultSince(storeBefore) || err != nil && process.faultSince(processBefore) {
 		f.struck.Store(true)
 	}
-	if time.Since(start) > noticeTimeout {
+	if slow {
 		f.slow.Store(true)
 	}
 	if failed {
@@ -77,7 +78,7 @@ func (c *client) insist(ctx context.Context, f *flow, copies int) []rawclient.Re
 		wg.Wait()
 		var usable []rawclient.Response
 		for i, reply := range replies {
-			if arrived[i] && reply.Error.Code != internalError {
+			if arrived[i] && !comeBack(reply) {
 				usable = append(usable, reply)
 			}
 		}
@@ -106,15 +107,13 @@ func (c *client) prepare(ctx context.Context, f *flow) bool {
 	return ctx.Err() == nil
 }
 
-// finish sends a flow's last request. Of the replies to a race, a definite one
-// counts before "unknown", and two that differ in any other way end it wrongly.
+// finish sends a flow's last request. The replies to a race must be the same, but
+// for an "unknown" in a fault.
 func (c *client) finish(ctx context.Context, f *flow) {
-	for i, reply := range c.insist(ctx, f, f.copies()) {
-		switch {
-		case i == 0 || f.end == endUnknown:
-			f.endWith(reply)
-		case endOf(reply) == endUnknown && f.struck.Load():
-		case reply.Text() != f.told:
+	replies := c.insist(ctx, f, f.copies())
+	f.endWith(replies...)
+	for _, reply := range replies {
+		if reply.Text() != f.told && (endOf(reply) != endUnknown || !f.struck.Load()) {
 			f.end, f.told = endOther, f.told+", but also "+reply.Body
 		}
 	}

@@ -55,7 +55,7 @@ type fleet struct {
 
 func (f *fleet) start(ctx context.Context) error {
 	ctx, f.stopReplicas = context.WithCancel(ctx)
-	if err := errors.Join(os.Mkdir(f.dir, 0o700), f.editKeys(ctx, "init")); err != nil {
+	if err := errors.Join(os.MkdirAll(filepath.Join(f.dir, paymentsDir), 0o700), f.editKeys(ctx, "init")); err != nil {
 		return err
 	}
 	storeAddr, err := f.startStore()
@@ -73,7 +73,7 @@ func (f *fleet) startStore() (addr string, err error) {
 			addr = f.pair.Sentinel.Addr
 		}
 	case f.Failover:
-		if f.pair, err = testserver.PostgresPair(!f.Control); err == nil {
+		if f.pair, err = testserver.PostgresPair(f.Without != replication); err == nil {
 			addr = f.pair.URL
 		}
 	case f.Store == "redis":

@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"math/rand/v2"
-	"strings"
 	"sync/atomic"
 
 	"github.com/roundseal/roundseal/internal/testkit/rawclient"
@@ -22,58 +21,35 @@ type flow struct {
 	declines bool // the user says no to the last question
 	races    bool // the request after the last answer goes to every replica at once
 
-	next   rawclient.Request // the request to send, until it has a reply
-	sent   int64
-	end    end
-	told   string // the text that ended it
-	resent string // the text that its spent token got at the end of the run, if that was sent
+	next rawclient.Request // the request to send, until it has a reply
+	sent int64
+
+	earlier  []end // of the attempts before this one
+	end      end
+	told     string   // the text that ended it
+	receipts []string // all that it was given or quoted
+	resent   string   // the text that its spent token got at the end of the run, if that was sent
+	unwarned bool     // after a yes, it got a new link that told of no earlier call
 
 	struck       atomic.Bool // a request of it met a fault
-	slow         atomic.Bool // a request of it took longer than the server waits for a notice
+	slow         atomic.Bool // a request of it took longer than the server waits for a lookup
 	failedInCalm atomic.Bool
 }
 
-// An end is what a flow's client was left with.
-type end int
+// attempts returns how often the user went through the questions.
+func (f *flow) attempts() int { return len(f.earlier) + 1 }
 
-const (
-	endOther end = iota
-	endResult
-	endNotRun
-	endUnknown
-
-	// A page's reply is not kept, so a client that lost it gets a new link.
-	endNoticed    // and that page says that the call finished
-	endAskedAgain // and that page has no notice
-)
-
-// These are the parts of the server's texts that the client acts on.
-const (
-	saysUnknown  = "outcome is unknown"
-	saysDeclined = "Nothing after the question ran"
-	saysNoTaken  = "another call has already taken that answer" // of a no on a page
-	saysPickedUp = "already used the approval"
-
-	noticeFinished = "That call finished"
-	noticeUnknown  = "outcome of that call is unknown"
-)
-
-// endOf returns endOther for a reply that ends no flow properly.
-func endOf(reply rawclient.Response) end {
-	switch text := reply.Text(); {
-	case !reply.Result.IsError && strings.HasPrefix(text, receiptPrefix):
-		return endResult
-	case reply.Result.IsError && strings.Contains(text, saysUnknown):
-		return endUnknown
-	case reply.Result.IsError && (strings.Contains(text, saysDeclined) || strings.Contains(text, saysNoTaken)):
-		return endNotRun
-	}
-	return endOther
-}
-
-func (f *flow) endWith(reply rawclient.Response) {
-	if f.end, f.told = endOf(reply), reply.Text(); f.end == endOther {
-		f.told = reply.Body
+// endWith takes the most telling of the replies to one request.
+func (f *flow) endWith(replies ...rawclient.Response) {
+	for _, reply := range replies {
+		if receipt := receiptIn(reply.Text()); receipt != "" {
+			f.receipts = append(f.receipts, receipt)
+		}
+		if end := endOf(reply); end >= f.end {
+			if f.end, f.told = end, reply.Text(); end == endOther {
+				f.told = reply.Body
+			}
+		}
 	}
 }
 
@@ -86,7 +62,7 @@ func plainFlow(id int64) *flow {
 func mixedFlow(id int64, p plan) *flow {
 	f, draw := plainFlow(id), rand.New(rand.NewPCG(uint64(id), 0))
 	f.races = draw.IntN(4) == 0
-	if p.reusable() {
+	if p.Without == singleUse {
 		return f
 	}
 	f.onPage, f.declines = draw.IntN(5) == 0, draw.IntN(10) == 0
@@ -104,7 +80,7 @@ func (f *flow) user() string { return fmt.Sprint("user", f.Flow/16) }
 
 func (f *flow) firstRequest() rawclient.Request {
 	arguments, _ := json.Marshal(f.transfer) // strings and a number cannot fail
-	r := rawclient.Request{Method: "tools/call", Target: "transfer", Arguments: string(arguments), User: f.user()}
+	r := rawclient.Request{Method: "tools/call", Target: transferTool, Arguments: string(arguments), User: f.user()}
 	if f.onPage {
 		r.Capabilities = "{}"
 	}

@@ -15,43 +15,35 @@ const maxShown = 10
 
 // allowedEvents are all that honest clients may cause, beyond pauses, resumes and
 // decisions. So no token is ever rejected.
-var allowedEvents = []string{"dropped", "repeated", "unknown", "abandoned", "failed store"}
+var allowedEvents = []string{"dropped", "repeated", "unknown", "abandoned", "failed store", eventPaidEarlier}
 
 // judge holds what each client was told against what the servers did.
 func judge(p plan, flows []*flow, e evidence) (findings []string, _ error) {
-	var ends [endAskedAgain + 1]int
-	var onPage, doubles, unknownRan int
+	var t tally
 	var wrong []error
+	strays := maps.Clone(e.unknown)
 	for _, f := range flows {
-		ends[f.end]++
-		runs := len(e.receipts[f.Flow])
-		if f.onPage {
-			onPage++
-		}
-		if runs > 1 {
-			doubles++
-		}
-		if f.end == endUnknown && runs > 0 {
-			unknownRan++
-		}
+		t.add(f, e)
+		delete(strays, f.Flow)
 		if fault := e.faultOf(f); fault != "" {
-			wrong = append(wrong, fmt.Errorf("flow %d (page %v, runs %d) %s; it was told %.300q", f.Flow, f.onPage, runs, fault, f.told))
+			wrong = append(wrong, fmt.Errorf("flow %d (page %v, attempts %d, runs %d, payments %d) %s; it was told %.300q",
+				f.Flow, f.onPage, f.attempts(), e.runs[f.Flow], len(e.receipts[f.Flow]), fault, f.told))
 		}
 	}
-	findings = []string{fmt.Sprintf("%d flows, %d of them through a page; ran twice: %d", len(flows), onPage, doubles)}
-	if p.Control {
-		if doubles == 0 {
-			return findings, errors.New("nothing ran twice without the safeguard, so the drill is blind")
-		}
-		return findings, nil
+	findings = t.findings(e)
+	switch {
+	case p.Without == idempotencyKey && t.paidTwice == 0:
+		return findings[:1], errors.New("nothing was paid twice without the key, so the drill is blind")
+	case p.Without != "" && p.Without != idempotencyKey && t.ranTwice == 0:
+		return findings[:1], errors.New("nothing ran twice without the safeguard, so the drill is blind")
+	case p.Without != "":
+		return findings[:1], nil
 	}
-	findings = append(findings,
-		fmt.Sprintf("ran once and has the result: %d; did not run and was told so: %d; told unknown: %d, of which %d had run",
-			ends[endResult], ends[endNotRun], ends[endUnknown], unknownRan),
-		fmt.Sprintf("lost a page's reply and got a new link: %d whose page said that the call had finished, %d whose page had no notice", ends[endNoticed], ends[endAskedAgain]),
-		fmt.Sprintf("replies dropped: %d; replies repeated: %d; failures of the store: %d", e.events["dropped"], e.events["repeated"], e.events["failed store"]))
 	if len(wrong) > maxShown {
 		wrong = append(wrong[:maxShown], fmt.Errorf("and %d more flows", len(wrong)-maxShown))
+	}
+	if len(strays) > 0 {
+		wrong = append(wrong, fmt.Errorf("the log has unknown outcomes that belong to no flow: %.300s", fmt.Sprint(strays)))
 	}
 	for _, event := range slices.Sorted(maps.Keys(e.events)) {
 		if !slices.Contains(allowedEvents, event) {
@@ -61,56 +53,76 @@ func judge(p plan, flows []*flow, e evidence) (findings []string, _ error) {
 	if e.events["dropped"] == 0 || e.events["repeated"] == 0 {
 		wrong = append(wrong, errors.New("no reply was dropped and repeated, so the drill is blind"))
 	}
+	if !p.Failover && e.events[eventPaidEarlier] == 0 {
+		wrong = append(wrong, errors.New("no second yes found its payment made, so the drill is blind"))
+	}
 	return findings, errors.Join(wrong...)
 }
 
 // faultOf says what is wrong with a flow, or returns "".
 func (e evidence) faultOf(f *flow) string {
 	receipts, struck := e.receipts[f.Flow], f.struck.Load()
-	ran := len(receipts) > 0
+	_, logged := e.unknown[f.Flow]
+	paid := len(receipts) > 0
 	switch {
+	case e.runs[f.Flow] > f.attempts():
+		return "ran twice on one yes"
 	case len(receipts) > 1:
-		return "ran twice"
-	case f.end == endOther:
+		return "was paid twice"
+	case f.end == endNone || f.end == endOther:
 		return "did not end properly"
-	case f.end == endResult && (!ran || f.told != receiptPrefix+receipts[0]):
-		return "has a result that is not that of its run"
-	case f.end == endNoticed && !ran:
-		return "was told that it had finished, but did not run"
-	case f.declines && ran:
+	case f.declines && e.runs[f.Flow] > 0:
 		return "ran after a no"
 	case f.end == endNotRun && !f.declines:
 		return "was refused after a yes"
-	case f.end == endUnknown && !struck:
-		return "is unknown, with no fault at that moment"
-	case f.end == endAskedAgain && !struck:
-		return "was asked again without the notice, with no fault at that moment"
-	case f.Crash == crashBefore && ran, f.Crash != "" && f.end == endResult:
+	case f.end != endNotRun && !paid:
+		return "was told that it had finished, but was not paid"
+	case slices.ContainsFunc(f.receipts, func(receipt string) bool { return !slices.Contains(receipts, receipt) }):
+		return "has a receipt that is not that of its payment"
+	case f.attempts() > 1 && !struck:
+		return "had to be confirmed again, with no fault at that moment"
+	case logged && !struck:
+		return "is unknown in the log, with no fault at that moment"
+	case (f.end == endFinished || f.unwarned) && !struck && !f.slow.Load():
+		return "was not quoted the earlier result, with no fault at that moment"
+	case f.Crash != "" && f.attempts() == 1:
 		return "outlived its crash"
 	case f.failedInCalm.Load():
-		return "got an internal error with no fault under way"
+		return "got an error of the store with no fault under way"
 	case f.resent != "" && f.resent != f.told && (!struck || !strings.Contains(f.resent, saysUnknown)):
 		return fmt.Sprintf("got %.300q for its spent token", f.resent)
+	case slices.Contains(f.earlier, endUnknown) && !logged:
+		return "was unknown, but not in the log"
 	}
-	return e.faultOfAudit(f, ran)
+	return e.faultOfAudit(f)
 }
 
-func (e evidence) faultOfAudit(f *flow, ran bool) string {
-	counts := map[string]int{}
+func (e evidence) faultOfAudit(f *flow) string {
+	counts, unlogged, seen := map[string]int{}, map[string]int{}, map[string]bool{}
 	for _, yes := range e.yeses[f.Flow] {
+		if seen[yes.Decision] {
+			return "has a yes that was audited twice"
+		}
+		seen[yes.Decision] = true
 		counts[yes.Key]++
-		if f.end == endUnknown && !slices.Contains(e.unknown[f.Flow], yes.Decision) {
-			return "is unknown, but the log lacks the ID of its yes"
+		if !slices.Contains(e.unknown[f.Flow], yes.Decision) {
+			unlogged[yes.Key]++
+		}
+	}
+	known := f.attempts()
+	for _, end := range f.earlier {
+		if end == endUnknown {
+			known--
 		}
 	}
 	for i, key := range f.Questions {
 		declined := f.declines && i == len(f.Questions)-1
-		if yeses := counts[key]; yeses > 1 || ran && yeses == 0 || declined && yeses > 0 {
+		if yeses := counts[key]; yeses > f.attempts() || yeses < e.runs[f.Flow] || declined && yeses > 0 {
 			return fmt.Sprintf("has %d audited yeses to %q", yeses, key)
 		}
-	}
-	if f.end == endUnknown && len(e.unknown[f.Flow]) == 0 {
-		return "is unknown, but not in the log"
+		if unlogged[key] > known {
+			return "was unknown, but the log lacks the ID of its yes"
+		}
 	}
 	return ""
 }

@@ -10,46 +10,61 @@ import (
 // soundRun returns one flow that ran once, with its evidence.
 func soundRun() (*flow, *evidence) {
 	f := plainFlow(1)
-	f.end, f.told, f.resent = endResult, receiptPrefix+"A", receiptPrefix+"A"
+	f.end, f.told, f.resent, f.receipts = endResult, receiptPrefix+"A", receiptPrefix+"A", []string{"A"}
 	return f, &evidence{
 		receipts: map[int64][]string{1: {"A"}},
+		runs:     map[int64]int{1: 1},
 		yeses:    map[int64][]entry{1: {{Key: "confirm", Decision: "D"}}},
 		unknown:  map[int64][]string{},
-		events:   map[string]int{"dropped": 1, "repeated": 1},
+		events:   map[string]int{"dropped": 1, "repeated": 1, eventPaidEarlier: 1},
 	}
 }
 
 func TestTheJudgeFindsEachWrongEnd(t *testing.T) {
-	unknown := func(f *flow, e *evidence) {
-		f.end, f.resent, e.unknown[1] = endUnknown, "", []string{"D"}
+	auditAgain := func(e *evidence, id string) { e.yeses[1] = append(e.yeses[1], entry{Key: "confirm", Decision: id}) }
+	again := func(f *flow, e *evidence) {
+		f.earlier, e.runs[1], e.unknown[1] = []end{endUnknown}, 2, []string{"D"}
+		auditAgain(e, "E")
 		f.struck.Store(true)
+	}
+	declined := func(f *flow, e *evidence) {
+		f.end, f.declines, f.receipts, e.receipts, e.runs = endNotRun, true, nil, nil, nil
 	}
 	for _, c := range []struct {
 		want   string // empty if the flow is sound
 		change func(*flow, *evidence)
 	}{
 		{"", func(*flow, *evidence) {}},
-		{"", unknown},
-		{"", func(f *flow, e *evidence) { f.end, f.declines, e.receipts, e.yeses = endNotRun, true, nil, nil }},
-		{"ran twice", func(_ *flow, e *evidence) { e.receipts[1] = []string{"A", "B"} }},
+		{"", again},
+		{"", func(f *flow, e *evidence) { declined(f, e); e.yeses = nil }},
+		{"", func(f *flow, _ *evidence) { f.end = endQuoted }},
+		{"", func(f *flow, _ *evidence) { f.end = endFinished; f.slow.Store(true) }},
+		{"ran twice", func(_ *flow, e *evidence) { e.runs[1] = 2 }},
+		{"paid twice", func(f *flow, e *evidence) { again(f, e); e.receipts[1] = []string{"A", "B"} }},
 		{"did not end properly", func(f *flow, _ *evidence) { f.end = endOther }},
-		{"not that of its run", func(_ *flow, e *evidence) { e.receipts[1] = []string{"B"} }},
-		{"not that of its run", func(_ *flow, e *evidence) { e.receipts = nil }},
-		{"but did not run", func(f *flow, e *evidence) { f.end, e.receipts = endNoticed, nil }},
+		{"did not end properly", func(f *flow, _ *evidence) { f.end = endNone }},
+		{"not that of its payment", func(_ *flow, e *evidence) { e.receipts[1] = []string{"B"} }},
+		{"not that of its payment", func(f *flow, _ *evidence) { f.end, f.receipts = endQuoted, []string{"A", "B"} }},
+		{"was not paid", func(_ *flow, e *evidence) { e.receipts = nil }},
 		{"ran after a no", func(f *flow, _ *evidence) { f.end, f.declines = endNotRun, true }},
 		{"refused after a yes", func(f *flow, _ *evidence) { f.end = endNotRun }},
-		{"unknown, with no fault", func(f *flow, e *evidence) { unknown(f, e); f.struck.Store(false) }},
-		{"without the notice", func(f *flow, _ *evidence) { f.end = endAskedAgain }},
+		{"confirmed again, with no fault", func(f *flow, e *evidence) { again(f, e); f.struck.Store(false) }},
+		{"in the log, with no fault", func(f *flow, e *evidence) { e.unknown[1] = nil; f.slow.Store(true) }},
+		{"belong to no flow", func(_ *flow, e *evidence) { e.unknown[0] = nil }},
+		{"not quoted", func(f *flow, _ *evidence) { f.end = endFinished }},
+		{"not quoted", func(f *flow, _ *evidence) { f.unwarned = true }},
 		{"outlived its crash", func(f *flow, _ *evidence) { f.Crash = crashAfter }},
-		{"internal error", func(f *flow, _ *evidence) { f.failedInCalm.Store(true) }},
+		{"error of the store", func(f *flow, _ *evidence) { f.failedInCalm.Store(true) }},
 		{"for its spent token", func(f *flow, _ *evidence) { f.resent = saysUnknown }},
 		{"0 audited yeses", func(_ *flow, e *evidence) { e.yeses = nil }},
-		{"2 audited yeses", func(_ *flow, e *evidence) { e.yeses[1] = append(e.yeses[1], e.yeses[1]...) }},
-		{"1 audited yeses", func(f *flow, e *evidence) { f.end, f.declines, e.receipts = endNotRun, true, nil }},
-		{"lacks the ID", func(f *flow, e *evidence) { unknown(f, e); e.unknown[1] = []string{"E"} }},
-		{"not in the log", func(f *flow, e *evidence) { unknown(f, e); e.receipts, e.yeses, e.unknown = nil, nil, nil }},
+		{"2 audited yeses", func(_ *flow, e *evidence) { auditAgain(e, "E") }},
+		{"1 audited yeses", declined},
+		{"audited twice", func(f *flow, e *evidence) { again(f, e); e.yeses[1][1].Decision = "D" }},
+		{"lacks the ID", func(f *flow, e *evidence) { again(f, e); e.unknown[1] = []string{"F"} }},
+		{"not in the log", func(f *flow, e *evidence) { again(f, e); e.unknown = nil }},
 		{"rejected replayed", func(_ *flow, e *evidence) { e.events["rejected replayed"] = 1 }},
 		{"blind", func(_ *flow, e *evidence) { e.events["dropped"] = 0 }},
+		{"blind", func(_ *flow, e *evidence) { e.events[eventPaidEarlier] = 0 }},
 	} {
 		f, e := soundRun()
 		c.change(f, e)
@@ -60,13 +75,17 @@ func TestTheJudgeFindsEachWrongEnd(t *testing.T) {
 	}
 }
 
-func TestAControlMustShowADouble(t *testing.T) {
-	f, e := soundRun()
-	if _, err := judge(plan{Control: true}, []*flow{f}, *e); err == nil {
-		t.Error("a control with no double passed")
-	}
-	e.receipts[1] = []string{"A", "B"}
-	if _, err := judge(plan{Control: true}, []*flow{f}, *e); err != nil {
-		t.Error(err)
+func TestAControlMustShowItsOwnKindOfDouble(t *testing.T) {
+	for _, without := range []safeguard{singleUse, replication, idempotencyKey} {
+		passes := func(runs int, receipts ...string) bool {
+			f, e := soundRun()
+			e.runs[1], e.receipts[1] = runs, receipts
+			_, err := judge(plan{Without: without}, []*flow{f}, *e)
+			return err == nil
+		}
+		sound, ranTwice, paidTwice := passes(1, "A"), passes(2, "A"), passes(1, "A", "B")
+		if keyless := without == idempotencyKey; sound || ranTwice == keyless || paidTwice != keyless {
+			t.Errorf("without %s, it passes: with no double %v, with two runs %v, with two payments %v", without, sound, ranTwice, paidTwice)
+		}
 	}
 }

@@ -18,10 +18,13 @@ import (
 // write, so it outlives a kill.
 type ledger struct{ file *os.File }
 
-// An entry is a run of the side effect, an audited yes, or something to count.
+// eventPaidEarlier counts the runs that found their key used.
+const eventPaidEarlier = "paid earlier"
+
+// An entry is a run of the handler past its questions, an audited yes, or something to count.
 type entry struct {
 	Flow     int64  `json:",omitempty"`
-	Receipt  string `json:",omitempty"`
+	Ran      bool   `json:",omitempty"`
 	Key      string `json:",omitempty"`
 	Decision string `json:",omitempty"`
 	Event    string `json:",omitempty"`
@@ -56,16 +59,18 @@ func (l ledger) observe(_ context.Context, e roundseal.Event) {
 // Evidence is what the servers' side knows of a run, by flow.
 type evidence struct {
 	receipts map[int64][]string
+	runs     map[int64]int
 	yeses    map[int64][]entry
 	unknown  map[int64][]string // the decisions that the log gives for an unknown outcome
 	events   map[string]int
 }
 
 func readEvidence(dir string) (evidence, error) {
-	e := evidence{map[int64][]string{}, map[int64][]entry{}, map[int64][]string{}, map[string]int{}}
+	receipts, errPayments := readReceipts(dir)
+	e := evidence{receipts, map[int64]int{}, map[int64][]entry{}, map[int64][]string{}, map[string]int{}}
 	book, errLedger := os.ReadFile(filepath.Join(dir, ledgerFile))
 	log, errLog := os.ReadFile(filepath.Join(dir, logFile))
-	if err := errors.Join(errLedger, errLog); err != nil {
+	if err := errors.Join(errPayments, errLedger, errLog); err != nil {
 		return e, err
 	}
 	for line := range strings.Lines(string(book)) {
@@ -73,8 +78,8 @@ func readEvidence(dir string) (evidence, error) {
 		switch err := json.Unmarshal([]byte(line), &noted); {
 		case err != nil:
 			return e, fmt.Errorf("the ledger is damaged: %w", err)
-		case noted.Receipt != "":
-			e.receipts[noted.Flow] = append(e.receipts[noted.Flow], noted.Receipt)
+		case noted.Ran:
+			e.runs[noted.Flow]++
 		case noted.Event != "":
 			e.events[noted.Event]++
 		default:

@@ -1,11 +1,12 @@
 //go:build unix
 
-// Command drill shows that a confirmed call runs at most once, and that its client
-// learns what became of it, whatever breaks.
+// Command drill shows that a yes runs its call at most once, that a second yes after
+// an unknown outcome does not pay twice, and that the client learns what became of
+// its call, whatever breaks.
 //
 // Each run starts three server processes and a real store on loopback, and breaks
 // them under traffic. Controls leave out a safeguard, to show that the drill can
-// see a call run twice. It exits non-zero if a finding is wrong. See docs/drill.md.
+// see a double. It exits non-zero if a finding is wrong. See docs/drill.md.
 package main
 
 import (
@@ -31,25 +32,33 @@ const (
 	controlFlows = 1000
 )
 
+// A safeguard is what a control leaves out.
+type safeguard string
+
+const (
+	singleUse      safeguard = "single use"      // without it, tokens are reusable
+	replication    safeguard = "replication"     // without it, a write does not wait for the store's replica
+	idempotencyKey safeguard = "idempotency key" // without it, each run of the handler pays
+)
+
 // A plan is one run.
 type plan struct {
 	Name       string
 	Store, SDK string
-	Failover   bool // the store has a replica, which takes over
-	Control    bool // the failover has no safeguard or, with no failover, tokens are reusable
+	Failover   bool      // the store has a replica, which takes over
+	Without    safeguard // set for a control
 	Flows      int64
 }
-
-func (p plan) reusable() bool { return p.Control && !p.Failover }
 
 var plans = []plan{
 	{Name: "redis", Store: "redis", SDK: "gosdk"},
 	{Name: "postgres", Store: "postgres", SDK: "mcpgo"},
 	{Name: "redis-failover", Store: "redis", SDK: "mcpgo", Failover: true},
 	{Name: "postgres-failover", Store: "postgres", SDK: "gosdk", Failover: true},
-	{Name: "reusable-control", Store: "redis", SDK: "gosdk", Control: true},
-	{Name: "redis-failover-control", Store: "redis", SDK: "mcpgo", Failover: true, Control: true},
-	{Name: "postgres-failover-control", Store: "postgres", SDK: "gosdk", Failover: true, Control: true},
+	{Name: "keyless-control", Store: "redis", SDK: "gosdk", Without: idempotencyKey},
+	{Name: "reusable-control", Store: "redis", SDK: "gosdk", Without: singleUse},
+	{Name: "redis-failover-control", Store: "redis", SDK: "mcpgo", Failover: true, Without: replication},
+	{Name: "postgres-failover-control", Store: "postgres", SDK: "gosdk", Failover: true, Without: replication},
 }
 
 func main() {
@@ -78,7 +87,7 @@ func choose(only string, flows int64) (chosen []plan, _ error) {
 	var names []string
 	wanted := strings.FieldsFunc(only, func(r rune) bool { return r == ',' })
 	for _, p := range plans {
-		if p.Flows = flows; p.Control {
+		if p.Flows = flows; p.Without != "" {
 			p.Flows = min(flows, controlFlows)
 		}
 		if names = append(names, p.Name); len(wanted) == 0 || slices.Contains(wanted, p.Name) {

@@ -3,72 +3,66 @@
 package main
 
 import (
+	"cmp"
 	"context"
+	"fmt"
 	"io"
 	"net/http"
 	"net/url"
 	"regexp"
 	"strings"
 	"time"
-
-	"github.com/roundseal/roundseal/internal/testkit/rawclient"
 )
 
-var linkPattern = regexp.MustCompile(`http://\S+`)
+const pageRunning = "Approved, and now running"
 
-// throughPage runs a flow whose client cannot be asked. It gets a link, the user
-// answers there, and it makes the same call again. The user says no as often as
-// they are asked, but says yes to one link only.
+// pageEnds are the titles by which a page says what became of its call.
+var pageEnds = map[string]end{
+	"Approved, and the call has finished":  endFinished,
+	"Approved, but the call failed":        endFailed,
+	"Approved, but the outcome is unknown": endUnknown,
+}
+
+var titlePattern = regexp.MustCompile(`<title>(.*?) ·`)
+
+// throughPage makes one attempt for a client that cannot be asked. It gets a link,
+// the user answers there, and it makes the same call again. The user says no as
+// often as they are asked, but says yes to one link only.
 func (c *client) throughPage(ctx context.Context, f *flow) {
 	f.next = f.firstRequest()
 	accepted := ""
 	for copies := 1; ctx.Err() == nil; copies = f.copies() {
-		link, ended := f.readPageReplies(c.insist(ctx, f, copies))
-		switch {
-		case ended:
+		replies := c.insist(ctx, f, copies)
+		if f.endWith(replies...); f.end != endNone || replies == nil {
 			return
-		case link == "":
-			time.Sleep(retryPause) // until the call that has the approval ends, or is given up
+		}
+		switch link := linkPattern.FindString(f.told); {
 		case f.declines:
 			c.browse(ctx, f, http.MethodPost, link, "decline")
 		case accepted == "" || accepted == link:
 			accepted = link
 			c.browse(ctx, f, http.MethodPost, link, "accept")
 		default:
-			f.readNotice(c.browse(ctx, f, http.MethodGet, link, ""))
+			f.unwarned = f.unwarned || !strings.Contains(f.told, saysEarlier)
+			c.lookBack(ctx, f, accepted)
 			return
 		}
 	}
 }
 
-// readNotice ends a flow whose user is asked again after their yes.
-func (f *flow) readNotice(page string) {
-	switch f.told = "a new link"; {
-	case strings.Contains(page, noticeFinished):
-		f.end = endNoticed
-	case strings.Contains(page, noticeUnknown):
-		f.end = endUnknown
-	default:
-		f.end = endAskedAgain
-	}
-	if f.slow.Load() { // the server may have given up looking, as it does when the store stalls
-		f.struck.Store(true)
-	}
-}
-
-// readPageReplies ends the flow if it can, or returns a link if a reply has one.
-func (f *flow) readPageReplies(replies []rawclient.Response) (link string, ended bool) {
-	for _, reply := range replies {
-		switch text := reply.Text(); {
-		case linkPattern.MatchString(text):
-			link = linkPattern.FindString(text)
-		case strings.Contains(text, saysPickedUp):
-		case !ended || f.end == endUnknown || endOf(reply) == endOther:
-			f.endWith(reply)
-			ended = true
+// lookBack is for a user who gets a new link after their yes, and no receipt with it.
+// A second yes to a call that finished would pay again, so they ask the first page.
+func (c *client) lookBack(ctx context.Context, f *flow, link string) {
+	for ; ctx.Err() == nil; time.Sleep(retryPause) {
+		f.told = c.browse(ctx, f, http.MethodGet, link, "")
+		if title := titlePattern.FindStringSubmatch(f.told); title != nil {
+			f.told = title[1]
+		}
+		if f.told != pageRunning {
+			f.end = cmp.Or(pageEnds[f.told], endOther)
+			return
 		}
 	}
-	return link, ended
 }
 
 // browse is the user's browser behind a load balancer. It tries until it has a page.
@@ -79,7 +73,7 @@ func (c *client) browse(ctx context.Context, f *flow, method, link, action strin
 			c.fleet.abort(err)
 			break
 		}
-		request.URL.Host = c.fleet.addrs[f.nextReplica()]
+		request.URL.Host, request.URL.RawQuery = c.fleet.addrs[f.nextReplica()], fmt.Sprint("flow=", f.Flow)
 		request.Header = http.Header{
 			"Content-Type": {"application/x-www-form-urlencoded"}, "Sec-Fetch-Site": {"same-origin"}, signInHeader: {f.user()},
 		}

@@ -75,9 +75,9 @@ func runReplica(argument string) error {
 	}
 	mux := http.NewServeMux()
 	mux.Handle(pagesPath, pages)
-	mux.Handle("/mcp", lossy(book, bank{book, setup.reusable()}.serve(setup.SDK, guard, pages)))
+	mux.Handle("/mcp", lossy(book, bank{setup.plan, book}.serve(guard, pages)))
 	fmt.Println("ready")
-	go func() { exit(http.Serve(listener, mux)) }()
+	go func() { exit(http.Serve(listener, withFlow(mux))) }()
 	_, err = io.Copy(io.Discard, os.Stdin)
 	return err
 }
@@ -91,7 +91,7 @@ func newGuard(ctx context.Context, setup replicaSetup, book ledger) (*roundseal.
 	}
 	return roundseal.NewGuard(roundseal.Config{
 		Keys: keys, Replay: store, Audience: "drill", Logger: logger, Audit: book.audit, Observe: book.observe,
-		Policy: roundseal.Policy{TTL: time.Hour, KeepResult: time.Hour, Reusable: setup.reusable()},
+		Policy: roundseal.Policy{TTL: time.Hour, KeepResult: time.Hour, Reusable: setup.Without == singleUse},
 	})
 }
 
@@ -101,7 +101,7 @@ func openStore(ctx context.Context, setup replicaSetup) (replay.Store, error) {
 		if setup.Failover {
 			client.MasterName = testserver.SentinelName
 		}
-		if setup.Failover && !setup.Control {
+		if setup.Failover && setup.Without != replication {
 			options.Replicas = 1
 		}
 		return redisstore.New(redis.NewUniversalClient(client), options), nil
@@ -119,8 +119,6 @@ func openStore(ctx context.Context, setup replicaSetup) (replay.Store, error) {
 // lossy serves every request in full, but breaks the connection in place of some replies.
 func lossy(book ledger, next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		flow, _ := strconv.ParseInt(r.URL.Query().Get("flow"), 10, 64)
-		r = r.WithContext(context.WithValue(r.Context(), flowKey{}, flow))
 		start, reply := time.Now(), httptest.NewRecorder()
 		next.ServeHTTP(reply, r)
 		if rand.N(dropOneIn) == 0 && time.Since(start) < longWait {
@@ -134,6 +132,14 @@ func lossy(book ledger, next http.Handler) http.Handler {
 }
 
 type flowKey struct{}
+
+// withFlow puts in the context the flow that a request names.
+func withFlow(next http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		flow, _ := strconv.ParseInt(r.URL.Query().Get("flow"), 10, 64)
+		next.ServeHTTP(w, r.WithContext(context.WithValue(r.Context(), flowKey{}, flow)))
+	})
+}
 
 // A flowHandler adds to each line of the log the flow that it is about.
 type flowHandler struct{ slog.Handler }

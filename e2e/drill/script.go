@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 	"sync"
 	"time"
 
@@ -38,7 +39,9 @@ func (s *script) steps() []func(context.Context) error {
 	switch {
 	case s.Failover:
 		return []func(context.Context) error{s.rotate, s.storeFault(s.failOver)}
-	case s.Control:
+	case s.Without == idempotencyKey:
+		return []func(context.Context) error{s.crashReplicas}
+	case s.Without == singleUse:
 		return []func(context.Context) error{s.rotate}
 	}
 	return []func(context.Context) error{s.crashReplicas, s.rotate, s.storeFault(s.breakStore), s.rotate, s.rotate}
@@ -110,7 +113,7 @@ func (s *script) rotate(ctx context.Context) error {
 	return await(ctx, "the new key to seal", func() bool { return s.traffic.keysSeen() > before })
 }
 
-// crashReplicas kills one before and one after the side effect, with and without a page.
+// crashReplicas kills one before and one after the payment, with and without a page.
 func (s *script) crashReplicas(ctx context.Context) error {
 	for _, onPage := range []bool{true, false} {
 		for _, crash := range []string{crashBefore, crashAfter} {
@@ -153,7 +156,7 @@ func (s *script) failOver(ctx context.Context) error {
 	s.storePhase.Add(1)
 	s.pair.Lag(time.Hour)
 	time.Sleep(time.Second)
-	if s.Control { // with the safeguard, no flow gets through now
+	if s.Without == replication { // with the safeguard, no flow gets through now
 		err = errors.Join(err, s.awaitFlows(ctx, 20))
 	}
 	return errors.Join(err, s.pair.Failover())
@@ -177,29 +180,43 @@ func (s *script) breakStore(ctx context.Context) error {
 	return nil
 }
 
-// probe asks each replica, during an outage, for a plain call, a pause and a resume.
+// probe sends each replica four calls during an outage. A read-only tool must work,
+// with and without a question. A transfer must neither start nor resume.
 func (s *script) probe(ctx context.Context, state string, resumes []*flow) error {
-	errs := make([]error, 3*replicas)
+	plain, asking, fresh := new(flow).firstRequest(), plainFlow(0).firstRequest(), plainFlow(0).firstRequest()
+	plain.Target, asking.Target = balanceTool, balanceTool
+	works := func(r rawclient.Response) bool { return r.Error.Code == 0 && !r.Result.IsError }
+	var errs [replicas][4]error
 	var wg sync.WaitGroup
 	for replica, resume := range resumes {
-		for i, r := range []rawclient.Request{new(flow).firstRequest(), plainFlow(0).firstRequest(), resume.next} {
+		for i, call := range []struct {
+			request rawclient.Request
+			right   func(rawclient.Response) bool
+		}{
+			{plain, works},
+			{asking, works},
+			{fresh, func(r rawclient.Response) bool { return strings.Contains(r.Text(), saysCannotLookUp) }},
+			{resume.next, func(r rawclient.Response) bool { return r.Error.Code == internalError }},
+		} {
 			wg.Go(func() {
 				for arrived := false; !arrived && ctx.Err() == nil; {
 					var reply rawclient.Response
 					sent := time.Now()
-					reply, arrived = s.traffic.sendTo(ctx, replica, resume, r)
-					worked, refused := reply.Error.Code == 0 && !reply.Result.IsError, reply.Error.Code == internalError
-					if took := time.Since(sent); arrived && (took > resumeDeadline || r.State == "" && !worked || r.State != "" && !refused) {
-						errs[3*replica+i] = fmt.Errorf("store %s: after %v a call got %s", state, took, reply.Body)
+					reply, arrived = s.traffic.sendTo(ctx, replica, resume, call.request)
+					if took := time.Since(sent); arrived && (took > resumeDeadline || !call.right(reply)) {
+						errs[replica][i] = fmt.Errorf("store %s: after %v a call of %s got %s", state, took, call.request.Target, reply.Body)
 					}
 				}
 			})
 		}
 	}
 	wg.Wait()
-	err := errors.Join(append(errs, context.Cause(ctx))...)
+	err := context.Cause(ctx)
+	for _, ofReplica := range errs {
+		err = errors.Join(err, errors.Join(ofReplica[:]...))
+	}
 	if err == nil {
-		s.note("store %s: resumes failed in time, and other calls worked", state)
+		s.note("store %s: transfers were turned away in time, and a read-only tool worked", state)
 	}
 	return err
 }

@@ -11,25 +11,23 @@ import (
 )
 
 const (
-	// So many flows are at work at once. One that takes longer than patience is
-	// taken to be waiting, and makes room for another.
-	atWork   = 16
-	patience = time.Second
-	underWay = 512 // at work or waiting
+	// underWay is how many flows run at once. It is fixed: if slow flows made room for
+	// more, a lagging store would be swamped, and the traffic would be the fault.
+	underWay = 24
 
 	// trickle is the time between flows once a run has enough of them.
-	trickle = 50 * time.Millisecond
+	trickle = 100 * time.Millisecond
 
-	// flowTimeLimit is well over the minute after which a page's call is given up.
+	// flowTimeLimit is well over an outage and the lapse of a lease.
 	flowTimeLimit = 4 * time.Minute
 )
 
 // Traffic sends flows to a fleet, and keeps them for the judge.
 type traffic struct {
 	client
-	working, running chan struct{}
-	all              sync.WaitGroup
-	started, ended   atomic.Int64
+	running        chan struct{}
+	all            sync.WaitGroup
+	started, ended atomic.Int64
 
 	mu    sync.Mutex
 	flows []*flow
@@ -42,39 +40,48 @@ func newTraffic(f *fleet) *traffic {
 			Transport:     &http.Transport{MaxIdleConnsPerHost: 64},
 			CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 		}},
-		working: make(chan struct{}, atWork), running: make(chan struct{}, underWay),
+		running: make(chan struct{}, underWay),
 	}
 }
 
 // launch starts work as soon as there is room.
 func (t *traffic) launch(ctx context.Context, f *flow, work func(context.Context, *flow)) {
 	t.running <- struct{}{}
-	t.working <- struct{}{}
-	makeRoom := sync.OnceFunc(func() { <-t.working })
-	timer := time.AfterFunc(patience, makeRoom)
 	t.all.Go(func() {
 		ctx, cancel := context.WithTimeout(ctx, flowTimeLimit)
 		defer cancel()
 		work(ctx, f)
-		timer.Stop()
-		makeRoom()
 		<-t.running
 	})
 }
 
 func (t *traffic) whole(ctx context.Context, f *flow) {
+	t.attempt(ctx, f)
+	t.conclude(ctx, f)
+}
+
+// rest is for a flow that has been prepared.
+func (t *traffic) rest(ctx context.Context, f *flow) {
+	t.finish(ctx, f)
+	t.conclude(ctx, f)
+}
+
+// attempt starts the call anew, and its user answers every question.
+func (t *traffic) attempt(ctx context.Context, f *flow) {
 	switch {
 	case f.onPage:
 		t.throughPage(ctx, f)
 	case t.prepare(ctx, f):
 		t.finish(ctx, f)
 	}
-	t.record(f)
 }
 
-// rest is for a flow that has been prepared.
-func (t *traffic) rest(ctx context.Context, f *flow) {
-	t.finish(ctx, f)
+// conclude plays a user who does not check an unknown outcome, but just confirms again.
+func (t *traffic) conclude(ctx context.Context, f *flow) {
+	for f.end.leavesItOpen() {
+		f.earlier, f.end = append(f.earlier, f.end), endNone
+		t.attempt(ctx, f)
+	}
 	t.record(f)
 }
 
