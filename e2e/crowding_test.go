@@ -3,6 +3,7 @@ package e2e
 import (
 	"context"
 	"fmt"
+	"path"
 	"strings"
 	"sync"
 	"testing"
@@ -11,6 +12,7 @@ import (
 	"github.com/roundseal/roundseal/approve"
 	"github.com/roundseal/roundseal/gate"
 	"github.com/roundseal/roundseal/internal/approval"
+	"github.com/roundseal/roundseal/internal/format/record"
 	"github.com/roundseal/roundseal/replay"
 )
 
@@ -59,6 +61,9 @@ func TestFinishedRequestsGiveTheirRoomBack(t *testing.T) {
 	if page, err := browse(link, "bob", ""); err == nil {
 		r.Error(page)
 	}
+
+	stored := must(must(guardOf(r.options.Pages).Records(record.PageRequest)).Get(t.Context(), record.Digest("/approve/", path.Base(link))))
+	r.wantIn(string(stored.Value), `"message":""`) // a replica of an earlier release would show that to bob
 
 	for n := 11; n <= 14; n++ { // open ones keep theirs
 		upload(n)

@@ -3,7 +3,9 @@ package e2e
 import (
 	"context"
 	"errors"
+	"fmt"
 	"regexp"
+	"strings"
 	"sync"
 	"testing"
 
@@ -12,6 +14,7 @@ import (
 	"github.com/roundseal/roundseal/ask"
 	"github.com/roundseal/roundseal/gate"
 	"github.com/roundseal/roundseal/internal/testkit/rawclient"
+	"github.com/roundseal/roundseal/replay"
 )
 
 // A provider notes the key of each payment, and then times out if it is told to.
@@ -124,6 +127,44 @@ func TestAKeyCoversTheFormsAndHoldsThroughLaterRounds(t *testing.T) {
 		p.call(german, yes, yes)
 		p.call(german, yes, yes)
 		r.wantKeys(bank, "aabbaacc")
+	})
+}
+
+func TestAStoreThatIsFullOfResultsStillLetsARepeatAct(t *testing.T) {
+	r := newRig(t, "gosdk", "tool")
+	bank, config := new(provider), keeping()
+	config.Replay = &replay.Memory{RecordBudget: 256 << 10}
+	r.serve(config, new(action).after(require))
+	for n := 0; !strings.Contains(r.log.String(), "is not kept"); n++ {
+		r.first.Arguments = fmt.Sprintf(`{"n":%d}`, n)
+		r.send(r.confirmed())
+	}
+	r.serve(config, new(action).after(func(ctx context.Context) error {
+		if err := require(ctx); err != nil {
+			return err
+		}
+		return bank.pay(ctx)
+	}))
+	for range 3 {
+		r.send(r.confirmed())
+	}
+	r.wantKeys(bank, "abc")
+}
+
+func TestAYesThatTheRunHasNotPassedGivesNoKey(t *testing.T) {
+	onEach(t, kinds[:1], func(r *rig) {
+		var runs action
+		r.version = modern
+		p := r.talk(keeping(), new(action).after(func(ctx context.Context) error {
+			if runs.Add(1) > 2 {
+				return new(provider).pay(ctx)
+			}
+			if err := require(ctx); err != nil {
+				return err
+			}
+			return ask.Confirm(ctx, "tip", "Tip?")
+		}))
+		r.wantIn(p.call(yes, decline).Body, "needs a yes")
 	})
 }
 

@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"path"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -178,11 +179,70 @@ func TestADestructiveToolDoesNotRunIfTheIndexCannotBeRead(t *testing.T) {
 	})
 }
 
+func TestADestructiveToolDoesNotRunIfItsCallerCannotBeLookedUp(t *testing.T) {
+	onEach(t, kinds[:1], func(r *rig) {
+		var w wipe
+		var down atomic.Bool
+		r.options.Directory = func() error { return map[bool]error{true: errors.New("timed out")}[down.Load()] }
+		s := r.newSite(approve.Options{})
+		server := s.replica(fleet(), w.handler())
+		r.first.Capabilities = `{}`
+		s.press(s.link(r.first), "decline")
+		w.idle.Store(true)
+		down.Store(true)
+		r.told(r.send(r.first), "did not run", "try again")
+		down.Store(false)
+		r.told(r.send(r.first), "declined")
+		r.ran(&w.action, 0)
+
+		down.Store(true)
+		addTool(server, `{"readOnlyHint":true}`, new(action))
+		r.finishes(r.first, "done 1")
+	})
+}
+
+// rotated returns two replicas' configs, of which the second has missed a rotation.
+func rotated() (current, stale roundseal.Config) {
+	older, newer := must(keys.New("older", bytes.Repeat([]byte{1}, 32))), must(keys.New("newer", bytes.Repeat([]byte{2}, 32)))
+	current, stale = fleet(), fleet()
+	current.Keys, stale.Keys, stale.Replay = must(keys.Static(newer, older)), must(keys.Static(older)), current.Replay
+	return current, stale
+}
+
+func TestAReplicaWithoutTheKeyLogsTheAnswerThatItDrops(t *testing.T) {
+	onEach(t, kinds[:1], func(r *rig) {
+		var w wipe
+		current, stale := rotated()
+		s := r.withPages(stale, approve.Options{}, w.handler())
+		link := s.link(r.first)
+		s.replica(current, w.handler())
+		s.press(link, "decline")
+		s.replica(stale, w.handler())
+		r.told(r.send(r.first), "did not run", "no longer valid")
+		r.logged("is dropped, with any answer", "newest keyring")
+	})
+}
+
+func TestAReplicaWithoutTheKeyDoesNotSayThatAYesWillNotBeUsed(t *testing.T) {
+	onEach(t, kinds[:1], func(r *rig) {
+		var w wipe
+		current, stale := rotated()
+		s := r.withPages(stale, approve.Options{}, w.handler())
+		link, other := s.link(r.first), r.first
+		s.press(link, "accept")
+		s.replica(current, w.handler())
+		other.Arguments = `{"n":2}`
+		s.link(other) // which puts the index under the newer key
+		s.replica(stale, w.handler())
+		r.lacks(s.shows(link, "This server cannot read it"), "will not be used")
+		s.replica(current, w.handler())
+		r.finishes(r.first, "done 1")
+	})
+}
+
 func TestAnIndexThatAReplicaWithoutTheKeyOverwritesIsLoggedAndItsPagesSaySo(t *testing.T) {
 	onEach(t, kinds[:1], func(r *rig) {
-		older, newer := must(keys.New("older", bytes.Repeat([]byte{1}, 32))), must(keys.New("newer", bytes.Repeat([]byte{2}, 32)))
-		current, stale := fleet(), fleet()
-		current.Keys, stale.Keys, stale.Replay = must(keys.Static(newer, older)), must(keys.Static(older)), current.Replay
+		current, stale := rotated()
 		var w wipe
 		s := r.withPages(current, approve.Options{}, w.handler())
 		with := func(arguments string) string {
@@ -208,6 +268,20 @@ func TestAnIndexThatAReplicaWithoutTheKeyOverwritesIsLoggedAndItsPagesSaySo(t *t
 		if page, err := browse(open, "alice", "decline"); err == nil || !strings.Contains(page, "was not used") || strings.Contains(page, "Answered") {
 			r.Errorf("it took an answer: %v\n%s", err, page)
 		}
+	})
+}
+
+func TestAnAnswerOfALaterVersionIsNeverDropped(t *testing.T) {
+	onEach(t, kinds[:1], func(r *rig) {
+		var w wipe
+		config := fleet()
+		link := r.withPages(config, approve.Options{}, w.handler()).link(r.first)
+		_, _, _ = must(r.guard(config).Records(record.PageDecision)).Swap(r.Context(), record.Digest("/approve/", path.Base(link)), roundseal.Record{}, []byte(`{"v":2,"value":{}}`), time.Hour)
+		w.idle.Store(true)
+		for range 2 {
+			r.told(r.send(r.first), "did not run", "try again")
+		}
+		r.logged("a later release")
 	})
 }
 
@@ -250,10 +324,13 @@ func TestAYesBelongsToItsScope(t *testing.T) {
 		in("staging <1>")
 		r.finishes(r.first, "done 1")
 		s.link(r.first, "already confirmed")
-		for _, other := range []string{"testing", ""} {
+		r.first.Arguments = `{"n":2}` // which no scope has a page for
+		s.press(s.link(r.first), "accept")
+		r.finishes(r.first, "done 2")
+		for _, other := range []string{"production", ""} {
 			in(other)
-			r.first.Capabilities, r.first.Version = formsOnly, ""
-			if got := r.send(atOnce(r.first)); strings.Contains(got.Body, "already") {
+			r.first.Capabilities = formsOnly
+			if got := r.asks(r.first, "confirm"); strings.Contains(got.Body, "already") {
 				r.Errorf("%q is told of the yes: %s", other, got.Body)
 			}
 		}

@@ -304,7 +304,7 @@ func (s *stallingStore) Claim(ctx context.Context, id string, ttl time.Duration)
 }
 
 func TestAPageWhoseTokenAStallSpentDoesNotHoldUpEveryCall(t *testing.T) {
-	t.Parallel() // it waits 20 s for a reply
+	t.Parallel() // its calls wait 20 s in all
 	r, config, store := newRig(t, "gosdk", "tool"), keeping(), new(stallingStore)
 	config.Replay = store
 	s := r.withPages(config, approve.Options{}, new(action).after(require))
@@ -312,7 +312,14 @@ func TestAPageWhoseTokenAStallSpentDoesNotHoldUpEveryCall(t *testing.T) {
 	s.press(link, "accept")
 	store.armed.Store(true)
 	r.fails(r.first, "cause=store")
-	r.told(r.send(r.first), "unknown")
-	r.wantIn(must(browse(link, "alice", "")), "outcome is unknown")
+	calls := 1
+	for ; strings.Contains(r.told(r.send(r.first), "unknown"), "for now") && calls < 10; calls++ {
+		r.neverLogged(alert)
+		s.shows(link, "Nothing has run yet")
+	}
+	if r.logged(alert); calls == 1 {
+		t.Error("one call waited for all 20 s, which its client may not")
+	}
+	s.shows(link, "outcome is unknown")
 	s.link(r.first)
 }

@@ -111,7 +111,7 @@ func TestAPageSaysWhetherPartOfItMayHaveHappened(t *testing.T) {
 				links = append(links, link)
 			}
 			for _, link := range links {
-				if page := s.shows(link); strings.Contains(page, "may have happened") != c.entered || strings.Contains(page, "nothing after that ran") == c.entered {
+				if page := s.shows(link); strings.Contains(page, "may have happened") != c.entered || strings.Contains(page, "nothing after that ran") == c.entered || strings.Contains(page, "may have been done") {
 					r.Errorf("%s: %s", name, page[strings.Index(page, "<main>"):])
 				}
 			}
@@ -173,6 +173,35 @@ func TestEachPageOfACallSaysHowItEnded(t *testing.T) {
 				r.rejects(last, roundseal.ReasonReplayed)
 			}
 		}
+	})
+}
+
+func TestNobodyIsInvitedToRepeatACallThatStoppedAfterItsFirstYes(t *testing.T) {
+	onEach(t, kinds[:1], func(r *rig) {
+		s := r.withPages(keeping(), approve.Options{}, new(action).after(func(ctx context.Context) error {
+			if err := approve.Require(ctx, "bill", "Pay the bill?"); err != nil {
+				return err
+			}
+			return ask.Require(ctx, "tip", "Add a tip?")
+		}))
+		bill := s.link(r.first)
+		s.press(bill, "accept")
+		s.press(s.link(r.first), "decline")
+		r.told(r.send(r.first), "declined")
+		r.lacks(s.shows(bill, "was stopped", "may have been done"), "ask your assistant to try again")
+		s.link(r.first, "may have been done")
+	})
+}
+
+func TestAYesThatAnotherCallHasVoidedIsAskedAgainWithANotice(t *testing.T) {
+	onEach(t, kinds[:1], func(r *rig) {
+		var paid action
+		r.serve(keeping(), paid.after(func(ctx context.Context) error {
+			return ask.Require(ctx, "confirm", fmt.Sprint("Pay 10? The balance is ", 100-10*paid.Load()))
+		}))
+		second := r.confirmed()
+		r.finishes(r.confirmed(), "done 1")
+		r.wantIn(r.asks(second, "confirm").Body, "already confirmed", "finished", "balance is 90")
 	})
 }
 

@@ -1,7 +1,8 @@
 // Package asktest tests handlers that use package ask, without a server.
 //
 // [Run] takes a handler through real rounds, with a real guard and real tokens,
-// and through a real approval page's request where a server would use one. So it runs from the top each time as it would in production.
+// and through a real approval page's request where a server would use one. So it
+// runs from the top each time as it would in production.
 package asktest
 
 import (
@@ -15,6 +16,7 @@ import (
 
 	"github.com/roundseal/roundseal"
 	"github.com/roundseal/roundseal/internal/approval"
+	"github.com/roundseal/roundseal/internal/asking"
 	"github.com/roundseal/roundseal/internal/format/journal"
 	"github.com/roundseal/roundseal/internal/serve"
 )
@@ -67,10 +69,13 @@ func Run(ctx context.Context, handler func(context.Context) error, answers ...An
 	if user.pages, err = approval.New(guard, user, false); err != nil {
 		return nil, err
 	}
-	x := &exchange{handler: handler}
+	x := &exchange{handler: func(served context.Context) error {
+		current, _ := asking.From(served) // which Serve has put there
+		return handler(current.Context(ctx))
+	}}
 	for token := ""; ; {
 		x.noted = nil
-		reply, err := serve.Serve(ctx, &serve.Setup{Guard: guard, Pages: user.pages}, token, x)
+		reply, err := serve.Serve(context.WithoutCancel(ctx), &serve.Setup{Guard: guard, Pages: user.pages}, token, x)
 		failed, ours := errors.AsType[*serve.Error](err)
 		switch {
 		case user.stuck != nil:

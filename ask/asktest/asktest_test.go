@@ -77,3 +77,13 @@ func TestAnApprovalTakesItsRoundOnAPage(t *testing.T) {
 		t.Errorf("the handler's own error became %v", err)
 	}
 }
+
+func TestTheHandlerSeesACanceledContext(t *testing.T) {
+	ctx, cancel := context.WithCancel(t.Context())
+	cancel()
+	gaveUp := errors.New("gave up")
+	_, err := asktest.Run(ctx, func(ctx context.Context) error { return map[error]error{context.Canceled: gaveUp}[ctx.Err()] })
+	if !errors.Is(err, gaveUp) {
+		t.Error(err)
+	}
+}

@@ -35,7 +35,7 @@ func (l *Lot) Decide(ctx context.Context, r *Request, proposal parked.Decision) 
 		case old.Version == nil:
 			return value, r.life(), nil
 		case standing != nil && standing.Time.Equal(proposal.Time) && standing.Accepted == proposal.Accepted:
-			// Our write seemed to fail, perhaps for want of a replica. Being readable is not being safe.
+			// Our write reported an error, and may have reached only the primary. So it is made again.
 			return old.Value, r.life(), nil
 		}
 		ours = false
@@ -65,7 +65,7 @@ const (
 // ReportNo sees to it that a no has been offered to the audit log. The call that
 // collects it may be the last chance, so this waits for anyone else who is at it.
 func (l *Lot) ReportNo(ctx context.Context, r *Request, s Status) {
-	for giveUp := time.Now().Add(reportLease + time.Second); l.reportNo(ctx, r, s) && time.Now().Before(giveUp); {
+	for giveUp := time.Now().Add(reportLease + time.Second); l.reportNo(ctx, r, s) && ctx.Err() == nil && time.Now().Before(giveUp); {
 		time.Sleep(reportPoll)
 	}
 }

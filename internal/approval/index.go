@@ -17,8 +17,6 @@ import (
 	"github.com/roundseal/roundseal/internal/shelf"
 )
 
-var errLaterIndex = errors.New("roundseal: a later release wrote this caller's list of approval requests, so this replica cannot say what waits there: run one release on every replica")
-
 // An index is one caller's list of requests in one scope, as one call or click sees it.
 type index struct {
 	lot   *Lot
@@ -41,13 +39,14 @@ func (l *Lot) indexOf(scope string, call roundseal.Call) *index {
 // entriesIn returns the entries that have not expired. An index that does not
 // open counts as empty, or a revoked key would block its callers.
 func entriesIn(stored shelf.Record) ([]parked.Entry, error) {
-	if list := parked.Decode[parked.Index](stored.Value); list != nil {
+	list, err := decode[parked.Index](stored)
+	switch {
+	case list != nil:
 		return slices.DeleteFunc(list.Entries, func(e parked.Entry) bool { return !time.Now().Before(e.ExpiresAt) }), nil
+	case errors.Is(err, ErrUnreadable):
+		return nil, nil
 	}
-	if stored.Value != nil || record.IsLater(stored.Version) {
-		return nil, errLaterIndex
-	}
-	return nil, nil
+	return nil, err
 }
 
 func (x *index) noteIfSealed(ctx context.Context, stored shelf.Record, consequence string) {
@@ -55,18 +54,6 @@ func (x *index) noteIfSealed(ctx context.Context, stored shelf.Record, consequen
 		report.Log(ctx, x.lot.guard, slog.LevelWarn, x.call, "roundseal: a caller's list of approval requests is damaged, or under a key that this replica lacks, so "+consequence+
 			": unless that key was revoked, give every replica the newest keyring")
 	}
-}
-
-func (x *index) read(ctx context.Context) ([]parked.Entry, error) {
-	stored, err := x.shelf.Get(ctx, x.id)
-	if err != nil {
-		return nil, err
-	}
-	x.mu.Lock()
-	x.seen = &stored
-	x.mu.Unlock()
-	x.noteIfSealed(ctx, stored, "its requests and their answers are not found")
-	return entriesIn(stored)
 }
 
 func (x *index) lastSeen() (_ []parked.Entry, ok bool) {
@@ -121,6 +108,10 @@ func linksTo(link string) func(parked.Entry) bool {
 	return func(e parked.Entry) bool { return e.Link == link }
 }
 
+func sameCallAs(own parked.Entry) func(parked.Entry) bool {
+	return func(e parked.Entry) bool { return e.Operation == own.Operation && e.Arguments == own.Arguments }
+}
+
 // A Place is what its caller's index says of a call. It has no Link if the call is not parked.
 type Place struct {
 	parked.Entry
@@ -157,24 +148,36 @@ func (x *index) placeIn(entries []parked.Entry, arguments func() string) *Place 
 // cannot say whether the call is parked.
 func (l *Lot) Find(ctx context.Context, scope string, call roundseal.Call) (*Place, error) {
 	x := l.indexOf(scope, call)
-	entries, err := x.read(ctx)
+	stored, err := x.shelf.Get(ctx, x.id)
+	if err != nil {
+		return nil, err
+	}
+	x.seen = &stored
+	x.noteIfSealed(ctx, stored, "its requests and their answers are not found")
+	entries, err := entriesIn(stored)
 	if err != nil {
 		return nil, err
 	}
 	return x.placeIn(entries, sync.OnceValue(func() string { return arghash.Sum(call.Arguments) })), nil
 }
 
-// Forget takes the place out of its index, so that the same call starts anew. A failure is logged.
-func (p *Place) Forget(ctx context.Context) {
-	ctx, cancel := writing(ctx, p.index.call.Principal)
-	defer cancel()
-	p.forget(ctx)
+// Forget takes the place out of its index, and reports whether it was there. A failure is logged.
+func (p *Place) Forget(ctx context.Context) (listed bool) {
+	p.edit(ctx, func(entries []parked.Entry) ([]parked.Entry, bool) {
+		here := slices.ContainsFunc(entries, linksTo(p.Link))
+		listed = listed || here // also if that was a try whose outcome the store did not tell
+		return slices.DeleteFunc(entries, linksTo(p.Link)), here
+	})
+	return listed
 }
 
-func (p *Place) forget(ctx context.Context) {
+// edit changes the place's index, and logs a failure.
+func (p *Place) edit(ctx context.Context, change func([]parked.Entry) (_ []parked.Entry, changed bool)) {
+	ctx, cancel := writing(ctx, p.index.call.Principal)
+	defer cancel()
 	p.logFailure(ctx, p.index.edit(ctx, func(entries []parked.Entry) ([]parked.Entry, bool, error) {
-		listed := slices.ContainsFunc(entries, linksTo(p.Link))
-		return slices.DeleteFunc(entries, linksTo(p.Link)), listed, nil
+		entries, changed := change(entries)
+		return entries, changed, nil
 	}))
 }
 

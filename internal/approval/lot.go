@@ -103,9 +103,6 @@ func (l *Lot) Site() Site { return l.site }
 // Always reports whether every question goes to a page.
 func (l *Lot) Always() bool { return l.always }
 
-// Book returns the history of the guard's calls.
-func (l *Lot) Book() *history.Book { return l.book }
-
 // id returns the id of the lot's own record for a link or a caller.
 func (l *Lot) id(of string) string { return record.Digest(l.site.Name(), of) }
 

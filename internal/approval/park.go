@@ -72,8 +72,9 @@ func (l *Lot) Park(ctx context.Context, pause Pause, from *Place) (*Place, error
 	var answered []string
 	add := func(entries []parked.Entry) ([]parked.Entry, bool, error) {
 		entries = slices.DeleteFunc(entries, func(e parked.Entry) bool {
-			// A call that is under way has answers to lose, and so does not give way to one that is over.
-			over := e.Taken && e.Operation == own.Operation && e.Arguments == own.Arguments && pause.Round.ID() != ""
+			// A call in its second round would lose the answers of its first. So it
+			// replaces an entry that is only there to tell of an earlier call.
+			over := e.Taken && sameCallAs(own)(e) && pause.Round.ID() != ""
 			return e.Link == from.Link || e.Link == own.Link || over
 		})
 		if place = from.index.placeIn(entries, func() string { return own.Arguments }); place.Link != "" {

@@ -2,9 +2,11 @@ package approval
 
 import (
 	"context"
+	"slices"
 	"strings"
 	"time"
 
+	"github.com/roundseal/roundseal/internal/format/journal"
 	"github.com/roundseal/roundseal/internal/format/parked"
 	"github.com/roundseal/roundseal/internal/history"
 	"github.com/roundseal/roundseal/internal/shelf"
@@ -24,21 +26,28 @@ type PickUp struct {
 	Request *Request
 	Status  Status
 
+	// MayBeGone is set if the call has waited where its client can leave unseen.
+	MayBeGone bool
+
 	staying *time.Timer
 }
+
+// Refused reports whether the answer is a no that ends the call.
+func (p *PickUp) Refused() bool { return p.Request.EndsOn(p.Status.Decision) }
 
 // Begin notes that the call has claimed the request's token.
 func (p *PickUp) Begin(ctx context.Context) {
 	// While the call runs, an identical one must find it, also past the expiry.
-	p.staying = time.AfterFunc(time.Until(p.Request.ExpiresAt)-shelf.Timeout, func() { p.Leave(ctx, UntilTold) })
+	p.staying = time.AfterFunc(time.Until(p.Request.ExpiresAt)-shelf.Timeout, func() { p.stay(ctx, p.Request.goneAt()) })
 	ctx, cancel := writing(ctx, p.index.call.Principal)
 	defer cancel()
 	p.note(ctx, "")
 }
 
-// End notes how the call's round ended, and leaves the place as stay then says.
-func (p *PickUp) End(ctx context.Context, ending history.State, stay func() Stay) {
+// End notes how the call's round ended, and then leaves.
+func (p *PickUp) End(ctx context.Context, ending history.State) {
 	p.staying.Stop()
+	defer p.Leave(ctx)
 	ctx, cancel := writing(ctx, p.index.call.Principal)
 	defer cancel()
 	p.note(ctx, ending)
@@ -46,7 +55,6 @@ func (p *PickUp) End(ctx context.Context, ending history.State, stay func() Stay
 	if d := parked.Decode[parked.Decision](p.Status.stored.Value); d != nil && (d.Accepted || d.Reported) && len(p.Request.stored.Value) > maxUntrimmed {
 		p.logFailure(ctx, p.trim(ctx))
 	}
-	p.leave(ctx, stay())
 }
 
 func (p *PickUp) note(ctx context.Context, ending history.State) {
@@ -77,6 +85,9 @@ func (p *PickUp) trim(ctx context.Context) error {
 		if q.Typed = nil; len(q.Message) > trimmedText {
 			q.Message = strings.ToValidUTF8(q.Message[:trimmedText], "") + "…"
 		}
+		if q.Kind == journal.Approve {
+			q.Message, q.Trimmed = "", q.Message
+		}
 		trimmed.Questions = append(trimmed.Questions, q)
 	}
 	value, err := parked.Encode(&trimmed)
@@ -86,35 +97,35 @@ func (p *PickUp) trim(ctx context.Context) error {
 	return err
 }
 
-// A Stay is how long a request stays listed after its answers were taken, so that
-// the next identical call runs nothing, and is told of them.
-type Stay time.Duration
-
-// The stays.
-const (
-	NotAtAll  Stay = 0
-	AMinute   Stay = Stay(time.Minute)
-	UntilTold Stay = -1 // or until its page is gone
-)
-
-// Leave takes the place out of its index, at once or after a stay.
-func (p *PickUp) Leave(ctx context.Context, stay Stay) {
-	ctx, cancel := writing(ctx, p.index.call.Principal)
-	defer cancel()
-	p.leave(ctx, stay)
+// Leave takes the place out of its index, so that the same call starts anew. If the
+// client may not hear this call's reply, the place stays listed instead: the next
+// identical call then runs nothing, and is told. Ctx ends when the client hangs up.
+func (p *PickUp) Leave(ctx context.Context) {
+	switch {
+	case ctx.Err() != nil:
+		p.stay(ctx, p.Request.goneAt())
+	case p.MayBeGone && !p.Status.Decision.Accepted: // the next call might not be asked again
+		p.stay(ctx, time.Now().Add(time.Minute))
+	case p.Forget(ctx) && ctx.Err() != nil: // it hung up during that write
+		p.edit(ctx, func(entries []parked.Entry) ([]parked.Entry, bool) {
+			startedAnew := slices.ContainsFunc(entries, sameCallAs(p.Entry))
+			return append(entries, taken(p.Entry, p.Request.goneAt())), !startedAnew
+		})
+	}
 }
 
-func (p *PickUp) leave(ctx context.Context, stay Stay) {
-	if stay == NotAtAll {
-		p.forget(ctx)
-		return
-	}
-	until := p.Request.ExpiresAt.Add(history.Linger)
-	if stay != UntilTold {
-		until = time.Now().Add(time.Duration(stay))
-	}
-	p.logFailure(ctx, p.index.editEntry(ctx, p.Link, func(e *parked.Entry) bool {
-		e.ExpiresAt, e.Answered, e.Taken = until, true, true
-		return true
-	}))
+// stay keeps the place listed until then, unless another call has been told of it already.
+func (p *PickUp) stay(ctx context.Context, until time.Time) {
+	p.edit(ctx, func(entries []parked.Entry) ([]parked.Entry, bool) {
+		i := slices.IndexFunc(entries, linksTo(p.Link))
+		if i >= 0 {
+			entries[i] = taken(entries[i], until)
+		}
+		return entries, i >= 0
+	})
+}
+
+func taken(e parked.Entry, until time.Time) parked.Entry {
+	e.ExpiresAt, e.Answered, e.Taken = until, true, true
+	return e
 }

@@ -17,11 +17,25 @@ import (
 	"github.com/roundseal/roundseal/internal/shelf"
 )
 
-// The errors of [Lot.Open] for a link that leads to no request.
+// The errors for a link that leads to no request that this replica can serve. Any
+// other error of this package's means that the store could not tell.
 var (
 	ErrUnknownLink = errors.New("no request has this link")
-	ErrUnreadable  = errors.New("the request is damaged, from a later release, or under a key that this replica lacks")
+	ErrUnreadable  = errors.New("a record of the request is damaged, or under a key that this replica lacks: unless that key was revoked, give every replica the newest keyring")
 )
+
+var errLaterRelease = errors.New("roundseal: a later release wrote a record of this caller's approval requests, so this replica cannot say what waits there: run one release on every replica")
+
+// decode returns nil if there is no record.
+func decode[T parked.Index | parked.Request | parked.Decision](stored shelf.Record) (*T, error) {
+	switch value := parked.Decode[T](stored.Value); {
+	case value != nil || stored.Version == nil:
+		return value, nil
+	case stored.Value != nil || record.IsLater(stored.Version):
+		return nil, errLaterRelease
+	}
+	return nil, ErrUnreadable
+}
 
 // A Request is a parked pause, and the link that leads to it.
 type Request struct {
@@ -32,8 +46,7 @@ type Request struct {
 	stored shelf.Record
 }
 
-// Open returns the request behind a link. Any error but the two above means that
-// the store could not tell.
+// Open returns the request behind a link.
 func (l *Lot) Open(ctx context.Context, link string) (*Request, error) {
 	wings := []wing{l.scoped, l.plain} // an earlier release starts a link with any letter
 	if !strings.HasPrefix(link, l.scoped.initial) {
@@ -44,13 +57,16 @@ func (l *Lot) Open(ctx context.Context, link string) (*Request, error) {
 		if err != nil {
 			return nil, err
 		}
-		if stored.Version == nil {
+		decoded, err := decode[parked.Request](stored)
+		switch {
+		case err != nil:
+			return nil, err
+		case decoded == nil:
 			continue
-		}
-		decoded := parked.Decode[parked.Request](stored.Value)
-		if decoded == nil || len(decoded.Questions) == 0 {
+		case len(decoded.Questions) == 0:
 			return nil, ErrUnreadable
 		}
+		decoded.Questions[0].Message = cmp.Or(decoded.Questions[0].Trimmed, decoded.Questions[0].Message)
 		r := &Request{Request: *decoded, Link: link, stored: stored}
 		r.index = l.indexOf(r.Scope, r.Call())
 		r.index.id = cmp.Or(r.Index, r.index.id)
@@ -78,16 +94,20 @@ func (r *Request) IsApproval() bool {
 	return len(r.Questions) == 1 && r.Questions[0].Kind == journal.Approve
 }
 
-// EndsOnNo reports whether a no ends the call. If not, the handler runs and sees it.
-func (r *Request) EndsOnNo() bool {
-	return slices.ContainsFunc(r.Questions, func(q parked.Question) bool { return q.Kind.Required() })
+// EndsOn reports whether decision is a no that ends the call. After any other no,
+// the handler runs and sees it.
+func (r *Request) EndsOn(decision *parked.Decision) bool {
+	return !decision.Accepted && slices.ContainsFunc(r.Questions, func(q parked.Question) bool { return q.Kind.Required() })
 }
 
 // Expired reports whether it is too late to decide.
 func (r *Request) Expired() bool { return !time.Now().Before(r.ExpiresAt) }
 
+// goneAt returns when the request's page stops telling what became of it.
+func (r *Request) goneAt() time.Time { return r.ExpiresAt.Add(history.Linger) }
+
 // life returns how long the request's records must last from now.
-func (r *Request) life() time.Duration { return time.Until(r.ExpiresAt.Add(history.Linger)) }
+func (r *Request) life() time.Duration { return time.Until(r.goneAt()) }
 
 // Decisions returns the id of the decision on each confirmation.
 func (r *Request) Decisions() (ids []string) {

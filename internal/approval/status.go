@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"log/slog"
 	"slices"
 	"time"
 
@@ -40,22 +41,23 @@ type Status struct {
 	stored shelf.Record // the decision's
 }
 
-// status reads the decision, and the history if the decision says that a call has
-// taken it or if doubt says that one may have.
-func (l *Lot) status(ctx context.Context, r *Request, doubt func(*parked.Decision) bool) (s Status, err error) {
+// status reads the decision. It also reads the history if the decision says that a
+// call has taken it, or if mayBeTaken.
+func (l *Lot) status(ctx context.Context, r *Request, mayBeTaken func(*parked.Decision) bool) (s Status, err error) {
 	if s.stored, err = l.decisions.Get(ctx, l.id(r.Link)); err != nil {
 		return s, err
 	}
-	d := parked.Decode[parked.Decision](s.stored.Value)
-	if s.Decision, s.Round.ID = d, r.TokenID; d != nil && (!d.TakenAt.IsZero() || doubt(d)) {
+	d, err := decode[parked.Decision](s.stored)
+	if err != nil {
+		return s, err
+	}
+	if s.Decision, s.Round.ID = d, r.TokenID; d != nil && (!d.TakenAt.IsZero() || mayBeTaken(d)) {
 		heard := history.Hearsay{Since: later(d.Time, d.TakenAt), Started: !d.TakenAt.IsZero(), Ending: history.State(d.Ending)}
 		if s.Round, err = l.book.Follow(ctx, r.TokenID, heard); err != nil {
 			return s, err
 		}
 	}
 	switch {
-	case d == nil && s.stored.Version != nil: // a decision that cannot be read must not be made again
-		s.State = Lost
 	case d == nil && r.Expired():
 		s.State = Expired
 	case d == nil:
@@ -79,7 +81,7 @@ func later(a, b time.Time) time.Time {
 	return b
 }
 
-// A call need not doubt that an answer is still there, since its claim will show that.
+// Until the expiry a call saves a read of the history: its claim fails if another was first.
 func (r *Request) tooLateToClaim(*parked.Decision) bool { return r.Expired() }
 
 // Collect returns the request at a call's place, and its status. The request is
@@ -90,15 +92,18 @@ func (l *Lot) Collect(ctx context.Context, place *Place) (*Request, Status, erro
 	}
 	ctx, cancel := context.WithTimeout(ctx, shelf.Timeout)
 	defer cancel()
+	var status Status
 	r, err := l.Open(ctx, place.Link)
-	if errors.Is(err, ErrUnknownLink) || errors.Is(err, ErrUnreadable) {
-		return nil, Status{State: Lost}, nil
-	} else if err != nil {
-		return nil, Status{}, err
+	if err == nil {
+		r.index = place.index
+		status, err = l.status(ctx, r, r.tooLateToClaim)
 	}
-	r.index = place.index
-	status, err := l.status(ctx, r, r.tooLateToClaim)
-	return r, status, err
+	if errors.Is(err, ErrUnreadable) {
+		report.Log(ctx, l.guard, slog.LevelWarn, place.index.call, "roundseal: an approval request is dropped, with any answer, because "+ErrUnreadable.Error())
+	} else if !errors.Is(err, ErrUnknownLink) {
+		return r, status, err
+	}
+	return nil, Status{State: Lost}, nil
 }
 
 // Show returns the status for a page, which must not offer or promise what no call
@@ -106,10 +111,11 @@ func (l *Lot) Collect(ctx context.Context, place *Place) (*Request, Status, erro
 func (l *Lot) Show(ctx context.Context, r *Request) (Status, error) {
 	ctx, cancel := context.WithTimeout(ctx, shelf.Timeout)
 	defer cancel()
-	// The index comes first, since a call that takes the answer leaves it last.
-	listed, err := r.listed(ctx)
-	if err != nil {
-		return Status{}, err
+	// A call writes its history before it leaves the index. Read in the other order,
+	// one that came and went between the two reads would make the request look Lost.
+	listed, indexErr := r.listed(ctx)
+	if indexErr != nil && !errors.Is(indexErr, ErrUnreadable) {
+		return Status{}, indexErr
 	}
 	// A call writes TakenAt before it runs anything, but that write can fail.
 	s, err := l.status(ctx, r, func(d *parked.Decision) bool { return !listed || time.Since(d.Time) >= JustNow })
@@ -117,6 +123,9 @@ func (l *Lot) Show(ctx context.Context, r *Request) (Status, error) {
 		return Status{}, err
 	}
 	if !listed && !r.Expired() && s.State != Taken {
+		if indexErr != nil { // another replica may read the index, and use the answer
+			return Status{}, indexErr
+		}
 		s.State = Lost
 	}
 	l.logIfUnknown(ctx, r, s)
@@ -128,8 +137,12 @@ func (r *Request) listed(ctx context.Context) (bool, error) {
 	if r.Expired() {
 		return false, nil
 	}
-	entries, err := r.index.read(ctx)
-	return slices.ContainsFunc(entries, linksTo(r.Link)), err
+	stored, err := r.index.shelf.Get(ctx, r.index.id)
+	if err != nil {
+		return false, err
+	}
+	list, err := decode[parked.Index](stored)
+	return list != nil && slices.ContainsFunc(list.Entries, linksTo(r.Link)), err
 }
 
 func (l *Lot) logIfUnknown(ctx context.Context, r *Request, s Status) {
@@ -167,22 +180,40 @@ func (l *Lot) Await(ctx context.Context, r *Request, deadline time.Time) Status 
 	return Status{State: Expired}
 }
 
+// startGrace is how long a call that has lost a claim waits at least for the winner's start.
+const startGrace = 500 * time.Millisecond
+
 // AwaitEnding waits for the call that has claimed the request's token, until the
-// deadline at most if that call is running. It logs an unknown outcome.
+// deadline if that call is running. It logs an unknown outcome.
 func (l *Lot) AwaitEnding(ctx context.Context, r *Request, s Status, deadline time.Time) (_ history.Round, err error) {
+	limited, cancel := context.WithDeadline(ctx, later(deadline, time.Now()).Add(startGrace))
+	defer cancel()
 	s.Round.ID = cmp.Or(s.Round.ID, r.TokenID)
-	s.Round, err = l.book.Await(ctx, s.Round, deadline, func(ctx context.Context) (history.Round, error) {
+	s.Round, err = l.book.Await(limited, s.Round, deadline, func(ctx context.Context) (history.Round, error) {
 		s, err := l.status(ctx, r, func(*parked.Decision) bool { return true })
 		return s.Round, err
 	})
-	if err != nil {
-		return s.Round, err
+	if s.State != Taken && (s.Round.State == history.NotStarted || s.Round.State == history.Unknown) {
+		s.Round.State, err = l.noteLostClaim(ctx, r, s)
 	}
 	l.logIfUnknown(ctx, r, s)
-	if s.State != Taken && s.Round.State == history.Unknown { // the claim may be all there is, and the page cannot read that
-		ctx, cancel := writing(ctx, r.index.call.Principal)
-		defer cancel()
-		_, _ = l.noteProgress(ctx, r, &s.stored, history.Unknown)
+	return s.Round, err
+}
+
+// noteLostClaim is for a winner that has written nothing, and may be dead. Claims
+// cannot be read, so only this note lets short calls add up to [history.Patience],
+// and then tells the page.
+func (l *Lot) noteLostClaim(ctx context.Context, r *Request, s Status) (history.State, error) {
+	ctx, cancel := writing(ctx, r.index.call.Principal)
+	defer cancel()
+	if since := s.Decision.ClaimedAt; s.Round.State == history.Unknown || !since.IsZero() && time.Since(since) >= history.Patience {
+		_, _ = l.noteProgress(ctx, r, &s.stored, history.Unknown) // it is unknown either way
+		return history.Unknown, nil
 	}
-	return s.Round, nil
+	_, err := l.editDecision(ctx, r, &s.stored, func(d *parked.Decision) bool {
+		first := d.ClaimedAt.IsZero()
+		d.ClaimedAt = time.Now()
+		return first
+	})
+	return history.NotStarted, err
 }

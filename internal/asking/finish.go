@@ -34,8 +34,6 @@ func (r *Run) Finish() ([]Question, error) {
 	return r.pending, r.fault
 }
 
-// The methods below are for a run that has finished.
-
 func (r *Run) reached(e *entry) bool {
 	_, used := r.used[e.Key]
 	return used

@@ -43,12 +43,11 @@ func (r *Run) grounds() (yes, forms string, _ error) {
 	var passed []*journal.Entry
 	passedAYes := false
 	for _, e := range r.entries {
-		isYes := e.Kind != "" && e.Action == journal.Accept && e.Decision != ""
-		if isYes && (first == nil || e.Kind.Required() && !first.Kind.Required()) {
+		if e.IsYes() && (first == nil || e.Kind.Required() && !first.Kind.Required()) {
 			first = e
 		}
 		if r.reached(e) {
-			passed, passedAYes = append(passed, &e.Entry), passedAYes || isYes
+			passed, passedAYes = append(passed, &e.Entry), passedAYes || e.IsYes()
 		}
 	}
 	if !passedAYes {

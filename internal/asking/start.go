@@ -193,7 +193,7 @@ func (r *Run) ReportNoes(ctx context.Context, witness Witness, tokenID string, a
 func (r *Run) HadAnswered(key string) bool {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	return slices.Contains(r.answered, key) || journal.ParseAnswer(r.input.Answers[key]).AsConfirmation() == journal.Accept
+	return slices.Contains(r.answered, key)
 }
 
 // HandlerAnswers returns the answers to the handler's own input requests.

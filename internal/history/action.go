@@ -29,8 +29,9 @@ func (b *Book) Inherit(ctx context.Context, call Call, forms, yes, round string)
 			return nil, 0, errors.New("the last call's key is damaged, from a later release, or under a key that this replica lacks")
 		}
 		if own := slices.IndexFunc(action.Uses, func(use kept.Use) bool { return use.Yes == yes }); own >= 0 {
-			id = action.Uses[own].ID
-			return old.Value, call.KeepFor, nil // again, since a write that failed can be readable and yet be lost
+			// It is written again even if unchanged, since the last write may have reached only the primary.
+			id, action.Uses[own].Round = action.Uses[own].ID, round
+			return action.Encode(), call.KeepFor, nil
 		}
 		if id = yes; readable {
 			last := action.Uses[len(action.Uses)-1]

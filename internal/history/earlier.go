@@ -49,13 +49,13 @@ func (b *Book) Earlier(ctx context.Context, q Question) (journal.Earlier, Round)
 	defer cancel()
 	stored, _ := b.answers.Get(limited, q.ID)
 	last := kept.DecodeAnswer(stored.Value)
-	if !last.Declined.IsZero() && time.Since(last.Time) >= q.KeepFor { // only the no has kept the record
+	if !last.Declined.IsZero() && time.Since(last.Time) >= q.KeepFor { // a later no has kept the record past the yes's time
 		last.Time, last.Round = time.Time{}, ""
 	}
 	if q.yesID != "" {
 		stored, _ = b.yeses.Get(limited, q.yesID)
 		if yes := kept.DecodeAnswer(stored.Value); !yes.Copy && yes.Time.After(last.Time) {
-			// A replica of an earlier release took it, and may not have known of last.
+			// A replica of an earlier release took a later yes, which is only on this shelf.
 			last.Time, last.Round, last.Acted = yes.Time, yes.Round, later(yes.Acted, last.Time)
 		}
 	}

@@ -121,7 +121,7 @@ func runningIf(alive bool) State {
 // id. That one is Paused if nothing says that its questions were answered.
 func (b *Book) Follow(ctx context.Context, id string, heard Hearsay) (Round, error) {
 	last, err := b.Round(ctx, id, heard)
-	for err == nil && last.State == Paused && last.Next != "" {
+	for err == nil && last.Next != "" {
 		var next Round
 		if next, err = b.Round(ctx, last.Next, Hearsay{Since: last.At}); err == nil && next.State == NotStarted {
 			break
@@ -131,8 +131,8 @@ func (b *Book) Follow(ctx context.Context, id string, heard Hearsay) (Round, err
 	return last, err
 }
 
-// Settled reports whether waiting is of no use. A round with no lease may still
-// end after its minute.
+// Settled reports whether waiting is of no use. A round that is Unknown only because
+// it has no lease and its minute is over may yet write an ending, and so has not settled.
 func (r Round) Settled() bool {
 	return r.State != NotStarted && r.State != Running && (r.State != Unknown || r.Ending != "" || r.RenewedAtMs != 0)
 }

@@ -15,7 +15,7 @@ func Notice(earlier journal.Earlier, round Round, zone *time.Location) string {
 	}
 	var sentences []string
 	if !earlier.Time.IsZero() {
-		// A replica of an earlier release knows a notice by these first four words.
+		// A replica of an earlier release knows a notice by "This was already confirmed".
 		sentences = append(sentences, "This was already confirmed "+Clock(earlier.Time, zone)+".", outcomes(round))
 		// If it paid at 10:00 and failed at 10:05, "that call failed" alone would invite a second payment.
 		if !earlier.Acted.IsZero() && round.State != Finished {
@@ -28,6 +28,9 @@ func Notice(earlier journal.Earlier, round Round, zone *time.Location) string {
 	return strings.Join(sentences, " ")
 }
 
+// TextPastAYes is for a round that has PastAYes: the bill may be paid, although the tip was declined.
+const TextPastAYes = "What was approved before that may have been done"
+
 func outcomes(round Round) string {
 	switch round.State {
 	case Running:
@@ -35,7 +38,9 @@ func outcomes(round Round) string {
 	case Finished:
 		return "That call finished, so confirming again does it a second time."
 	case Failed:
-		if round.NotEntered {
+		if round.PastAYes {
+			return "That call failed at a question or a check, and nothing after that ran. " + TextPastAYes + "."
+		} else if round.NotEntered {
 			return "That call failed at a question or a check, and nothing after that ran."
 		}
 		return "That call failed, perhaps after doing part of it."

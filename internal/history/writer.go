@@ -3,6 +3,7 @@ package history
 import (
 	"context"
 	"errors"
+	"sync/atomic"
 	"time"
 
 	"github.com/roundseal/roundseal/internal/format/journal"
@@ -36,6 +37,7 @@ type Writer struct {
 
 	terms    Terms
 	followed bool         // a page tells of this round
+	keyed    atomic.Bool  // it has taken an idempotency key
 	round    kept.Round   // as started
 	stored   shelf.Record // as last written
 	stop     func()       // ends the renewals; nil until started
@@ -78,6 +80,10 @@ func For(ctx context.Context, terms Terms) *Writer {
 // Followed reports whether a page tells of this round or an earlier one of its
 // call. Then it has a history even without Policy.KeepResult.
 func (w *Writer) Followed() bool { return w.followed }
+
+// Keyed notes that the round has taken an idempotency key. A full store must then
+// still take its ending, or a deliberate repeat would inherit that key.
+func (w *Writer) Keyed() { w.keyed.Store(true) }
 
 // Started reports whether the round has a history.
 func (w *Writer) Started() bool { return w.stop != nil }
@@ -155,9 +161,10 @@ func (w *Writer) End(ctx context.Context, ending kept.Round) {
 func (w *Writer) write(ctx context.Context, round kept.Round, replaces func(old kept.Round) bool) error {
 	rank, life := storehint.Expendable, w.terms.Life()
 	if w.followed {
-		if life = max(life, life+Linger); len(round.Reply) == 0 { // max, against an overflow
-			rank = storehint.Vital
-		}
+		life = max(life, life+Linger) // max, against an overflow
+	}
+	if len(round.Reply) == 0 && (w.followed || w.keyed.Load()) {
+		rank = storehint.Vital
 	}
 	value := round.Encode()
 	stored, err := shelf.Update(storehint.For(ctx, (*storehint.Who)(w.terms.Caller), rank), w.terms.Book.rounds, w.terms.ID, &w.stored,

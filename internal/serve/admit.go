@@ -17,8 +17,8 @@ import (
 type ticket struct {
 	token   string // empty on a first call
 	answers map[string]json.RawMessage
-	place   *approval.Place // where the call was looked up, if it was
-	page    *pickUp         // set if a page gave the answers
+	place   *approval.Place  // where the call was looked up, if it was
+	page    *approval.PickUp // set if a page gave the answers
 }
 
 // claimed reports whether the round spent a token, so that no other can resume that.

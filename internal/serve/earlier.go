@@ -25,7 +25,8 @@ func (r *round[R, Q]) recallEarlier(ctx context.Context, d draft[R, Q]) {
 		}
 		asked := w.identical().Question(q.Key, doc.FormsBefore(q.Key), q.Message)
 		earlier, round := r.book().Earlier(ctx, asked)
-		earlier.Own = earlier.Round != "" && r.current.HadAnswered(q.Key)
+		// The history of this call's own yes leads to this round, unless it has a gap.
+		earlier.Own = earlier.Round != "" && r.current.HadAnswered(q.Key) && (round.ID == r.guarded.ID() || round.State == history.NotStarted)
 		if q.answerID, q.earlier = asked.ID, earlier; !earlier.Own {
 			report.IfUnknown(ctx, r.Guard, w.call, round, journal.DecisionID(earlier.Round, q.Key))
 			q.notice = strings.TrimSpace(history.Notice(earlier, round, r.zone()) + " " + q.notice)

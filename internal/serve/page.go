@@ -31,8 +31,8 @@ const (
 // atPage is a call that is parked.
 type atPage struct {
 	*approval.Place
-	tokenID string  // if set, the request must be this token's
-	missed  *pickUp // set if another call was first to claim its answers
+	tokenID string           // if set, the request must be this token's
+	missed  *approval.PickUp // set if another call was first to claim its answers
 }
 
 func fitsAPage(questions []question) bool {
@@ -111,15 +111,22 @@ func (s *server[R, Q]) find(ctx context.Context) (*approval.Place, error) {
 // lookUp sends a call with no token to its page, or else on as a new one.
 func (s *server[R, Q]) lookUp(ctx context.Context) step[R, Q] {
 	place, err := s.find(ctx)
-	if err != nil {
-		// A no may be waiting, and the handler may not ask again.
-		if tool, isTool := s.exchange.Tool(ctx); isTool && tool.destructive() || ctx.Err() != nil {
-			return s.end(tell(textCannotSay, err))
-		}
-	} else if place.Link != "" {
+	switch {
+	case err != nil:
+		return s.withoutLookup(ctx, err)
+	case place.Link != "":
 		return step[R, Q]{wait: &atPage{Place: place}}
 	}
 	return step[R, Q]{admit: &ticket{place: place}}
+}
+
+// withoutLookup is for a call that may or may not be parked. A no may be waiting,
+// and the handler may not ask again, so a destructive tool does not run.
+func (s *server[R, Q]) withoutLookup(ctx context.Context, cause error) step[R, Q] {
+	if tool, isTool := s.exchange.Tool(ctx); isTool && tool.destructive() || ctx.Err() != nil {
+		return s.end(tell(textCannotSay, cause))
+	}
+	return step[R, Q]{admit: &firstCall}
 }
 
 // awaitPage returns the ticket of a parked call once its page is answered, or
@@ -143,14 +150,14 @@ func (s *server[R, Q]) awaitPage(ctx context.Context, at *atPage) step[R, Q] {
 	if request != nil && at.tokenID != "" && request.TokenID != at.tokenID {
 		return s.end(tell(textNotWaiting, nil))
 	}
-	page := &pickUp{waited: status.State == approval.Open}
-	if page.waited {
+	waited := status.State == approval.Open
+	if waited {
 		var instead *step[R, Q]
 		if status, instead = s.awaitAnswer(ctx, at.Place, request); instead != nil {
 			return *instead
 		}
 	}
-	page.PickUp = approval.PickUp{Place: at.Place, Request: request, Status: status}
+	page := &approval.PickUp{Place: at.Place, Request: request, Status: status, MayBeGone: waited && s.exchange.Client(ctx).OverHTTP}
 	switch status.State {
 	case approval.Open:
 		return s.end(tell(s.stillOpen(ctx, at.Place, request), nil))
@@ -163,7 +170,7 @@ func (s *server[R, Q]) awaitPage(ctx context.Context, at *atPage) step[R, Q] {
 	case approval.Lost:
 		at.Forget(ctx)
 	}
-	return s.end(tell(textRequestGone, nil))
+	return s.end(tell(textNotWaiting, nil))
 }
 
 // awaitAnswer sees that the link is passed on, and waits for the click. It may
@@ -241,7 +248,7 @@ func (s *server[R, Q]) stillOpen(ctx context.Context, place *approval.Place, req
 		var earlier string
 		if q.AnswerID != "" {
 			earlier = s.tellEarlier(ctx, q.Earlier, s.Pages.RecallEarlier(ctx, request, q))
-		} else if q.Kind != "" && q.Notice != "" { // an earlier release keeps only the words
+		} else if request.Index == "" && q.Kind != "" && q.Notice != "" { // an earlier release parked it, and kept only the words
 			earlier = textEarlier + q.Notice
 		}
 		if earlier != "" {

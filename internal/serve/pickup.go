@@ -9,41 +9,23 @@ import (
 	"github.com/roundseal/roundseal/internal/history"
 )
 
-// A pickUp is a call that has found its page answered.
-type pickUp struct {
-	approval.PickUp
-	waited bool // it was there before the click
-}
-
-// refused reports whether the answer is a no that ends the call.
-func (p *pickUp) refused() bool { return !p.Status.Decision.Accepted && p.Request.EndsOnNo() }
-
-// stay returns how long the next identical call must still be told what this one was.
-func (s *server[R, Q]) stay(ctx context.Context, page *pickUp) approval.Stay {
-	switch {
-	case ctx.Err() != nil:
-		return approval.UntilTold
-	case page.waited && !page.Status.Decision.Accepted && s.exchange.Client(ctx).OverHTTP:
-		// Its client may have left unseen, and the next call might not be asked again.
-		return approval.AMinute
-	}
-	return approval.NotAtAll
-}
-
 // tooLate ends a call whose page's token no longer opens, or has expired.
-func (s *server[R, Q]) tooLate(ctx context.Context, page *pickUp) step[R, Q] {
-	page.Leave(ctx, s.stay(ctx, page))
-	if page.refused() {
+func (s *server[R, Q]) tooLate(ctx context.Context, page *approval.PickUp) step[R, Q] {
+	if page.Refused() {
+		page.Leave(ctx)
 		return s.end(tell(textStopped(asking.Stop{}, true), asking.ErrDeclined))
 	}
-	return s.end(tell(textRequestGone, nil))
+	if !page.Request.Expired() { // or else it is listed only if another call was just in time
+		page.Leave(ctx)
+	}
+	return s.end(tell(textNotWaiting, nil))
 }
 
 // awaitOther ends a call that comes after another has taken the page's answers. It
 // runs nothing, and says how that call ended or that it is still running.
-func (s *server[R, Q]) awaitOther(ctx context.Context, page *pickUp) step[R, Q] {
-	if page.refused() {
-		page.Leave(ctx, s.stay(ctx, page))
+func (s *server[R, Q]) awaitOther(ctx context.Context, page *approval.PickUp) step[R, Q] {
+	if page.Refused() {
+		page.Leave(ctx)
 		return s.end(tell(textNoTaken+textDoNotRetry, asking.ErrDeclined))
 	}
 	if !page.Status.Round.Settled() {
@@ -61,8 +43,8 @@ func (s *server[R, Q]) awaitOther(ctx context.Context, page *pickUp) step[R, Q] 
 			return step[R, Q]{wait: &atPage{Place: place}}
 		}
 	}
-	if round.State != history.Running {
-		page.Leave(ctx, s.stay(ctx, page))
+	if round.State != history.Running && round.State != history.NotStarted {
+		page.Leave(ctx)
 	}
 	return s.end(tell(textTaken(page.Status.Decision.Accepted, round, s.zone())+s.quote(ctx, round), nil))
 }

@@ -69,7 +69,7 @@ func (s *server[R, Q]) repeat(ctx context.Context, round history.Round, decision
 		if !toPage || s.Pages == nil {
 			return reply
 		}
-		place, err := s.find(ctx) // first, since a call that takes the answer leaves its place last
+		place, err := s.find(ctx) // before the history, which a call writes before it leaves its place
 		if err != nil {
 			return s.end(Opaque(err))
 		}

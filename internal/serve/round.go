@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"github.com/roundseal/roundseal"
-	"github.com/roundseal/roundseal/internal/approval"
 	"github.com/roundseal/roundseal/internal/asking"
+	"github.com/roundseal/roundseal/internal/format/journal"
 	"github.com/roundseal/roundseal/internal/format/kept"
 	"github.com/roundseal/roundseal/internal/history"
 	"github.com/roundseal/roundseal/internal/report"
@@ -23,7 +23,9 @@ type round[R, Q any] struct {
 	resumed roundseal.Pause
 	history *history.Writer // nil on a first call
 	current *asking.Run
-	entered bool // the handler ran, and did not stop at a question
+
+	entered    bool // the handler ran
+	atQuestion bool // and came no further than a question
 }
 
 // round runs the handler at most once.
@@ -53,7 +55,7 @@ func (r *round[R, Q]) endingAt(ctx context.Context, next step[R, Q]) history.Sta
 		return history.Paused
 	case err == nil:
 		return history.Finished
-	case r.entered && cutShort(ctx, err):
+	case r.entered && !r.atQuestion && cutShort(ctx, err):
 		return history.Unknown
 	}
 	return history.Failed
@@ -71,16 +73,24 @@ func (r *round[R, Q]) close(ctx context.Context, ending history.State, next step
 		return
 	}
 	report.IfUnknown(ctx, r.Guard, r.call(ctx), history.Round{ID: r.guarded.ID(), State: ending}, r.history.Decisions()...)
-	record := kept.Round{Ending: string(ending), NotEntered: ending == history.Failed && !r.entered, NextOnPage: next.wait != nil}
-	if ending == history.Paused {
-		id, expiresAt := r.guarded.Next()
+	record := kept.Round{Ending: string(ending), NextOnPage: next.wait != nil}
+	if ending == history.Failed && (!r.entered || r.atQuestion) {
+		resumed, _ := journal.Decode(r.resumed.Journal) // without one there was no yes
+		record.NotEntered, record.PastAYes = true, resumed.HadAYes() || r.entered && r.current.Journal(nil).HadAYes()
+	}
+	// Also after a failure, since a store can park a request and then report an error.
+	if id, expiresAt := r.guarded.Next(); id != "" {
 		record.Next, record.NextExpiresAtMs = id, expiresAt.UnixMilli()
 	}
-	if r.history.KeepsReply() && ending != history.Unknown && next.ask == nil && next.wait == nil {
+	switch {
+	case !r.history.KeepsReply() || ending == history.Unknown || next.ask != nil:
+	case next.wait == nil:
 		record.Reply = r.encode(ctx, next.reply, next.err)
+	case r.page == nil: // a replica of an earlier release rejects the retry of a pause with no reply
+		record.Reply = r.encode(ctx, next.reply, tell(textWaiting(r.Pages.Site().Offer(next.wait.Link), false), nil))
 	}
 	r.history.End(context.WithoutCancel(ctx), record)
 	if r.page != nil {
-		r.page.End(ctx, ending, func() approval.Stay { return r.stay(ctx, r.page) })
+		r.page.End(ctx, ending)
 	}
 }

@@ -63,8 +63,12 @@ func (s *server[R, Q]) begin(ctx context.Context, token string) step[R, Q] {
 	if token != "" {
 		return step[R, Q]{admit: &ticket{token: token, answers: s.exchange.Answers()}}
 	}
-	if s.Pages != nil && s.canPark(s.call(ctx).Principal) {
+	switch {
+	case s.Pages == nil:
+	case s.canPark(s.call(ctx).Principal):
 		return s.lookUp(ctx) // before the gate and the handler, or a no could be skipped
+	case s.describeErr != nil && s.Gate == nil: // a gate refuses every tool by itself
+		return s.withoutLookup(ctx, s.describeErr)
 	}
 	return step[R, Q]{admit: &firstCall}
 }

@@ -20,9 +20,7 @@ func (r *round[R, Q]) settle(ctx context.Context, reply Reply[R, Q], handlerErr 
 	if said == nil && !reply.Paused {
 		said = reply.Err
 	}
-	if reply.Paused || said != nil && (len(pending) > 0 || errors.Is(fault, asking.ErrUnrecorded)) {
-		r.entered = false // it came no further than a question
-	}
+	r.atQuestion = reply.Paused || said != nil && (len(pending) > 0 || errors.Is(fault, asking.ErrUnrecorded))
 	switch {
 	case errors.Is(fault, asking.ErrUnrecorded):
 		return r.end(Opaque(fault)) // the guard has logged why

@@ -57,9 +57,4 @@ func (s *Setup) zone() *time.Location {
 }
 
 // book is nil if the store keeps no records.
-func (s *Setup) book() *history.Book {
-	if s.Pages == nil {
-		return history.Open(shelf.Of(s.Guard.Records))
-	}
-	return s.Pages.Book()
-}
+func (s *Setup) book() *history.Book { return history.Open(shelf.Of(s.Guard.Records)) }

@@ -21,7 +21,6 @@ const (
 	// This is said where another call may have run the action.
 	textThisDidNot = "This call did not run"
 
-	textRequestGone  = textNotRun + " Its approval request has expired or is no longer valid. If the user still wants it, " + textCallAgain
 	textNotWaiting   = textThisDidNot + ": its approval request has expired or is no longer valid. If the user still wants it, " + textCallAgain
 	textCannotSay    = textThisDidNot + ": the server cannot look up right now whether the user has answered it on a page. To try again in a moment, " + textCallAgain
 	textCrowded      = textThisDidNot + ": too many of this user's calls are already waiting for an approval. In a moment, " + textCallAgain
@@ -78,10 +77,14 @@ func textTaken(accepted bool, round history.Round, zone *time.Location) string {
 		when = " after starting" + when
 	}
 	switch {
+	case round.State == history.NotStarted:
+		return text + " That call has no record yet, so its outcome is unknown for now. To learn it, wait a moment and " + textCallAgain
 	case round.State == history.Running:
 		return text + " That call is still running. Tell the user, and check its outcome before repeating it."
 	case round.State == history.Finished:
 		return text + " That call already ran, and finished" + when + ". Do not repeat it unless the user wants it done again."
+	case round.State == history.Failed && round.PastAYes:
+		return text + " That call failed at a question or a check" + when + ", and nothing after that ran. " + history.TextPastAYes + ", so check before repeating it."
 	case round.State == history.Failed && round.NotEntered:
 		return text + " That call failed at a question or a check" + when + ", and nothing after that ran. If the user still wants it, " + textCallAgain
 	case round.State == history.Failed:

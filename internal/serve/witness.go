@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/roundseal/roundseal"
+	"github.com/roundseal/roundseal/internal/approval"
 	"github.com/roundseal/roundseal/internal/format/arghash"
 	"github.com/roundseal/roundseal/internal/format/journal"
 	"github.com/roundseal/roundseal/internal/format/parked"
@@ -18,16 +19,17 @@ import (
 // A witness is the asking.Witness of one round. A handler's goroutines share it.
 type witness struct {
 	*Setup
-	call  roundseal.Call
-	round *roundseal.Round
-	page  *pickUp // set if a page gave the answers
+	call    roundseal.Call
+	round   *roundseal.Round
+	history *history.Writer
+	page    *approval.PickUp // set if a page gave the answers
 
 	identical func() history.Call
 }
 
-func (r *round[R, Q]) witness(ctx context.Context, page *pickUp) *witness {
+func (r *round[R, Q]) witness(ctx context.Context, page *approval.PickUp) *witness {
 	call, round, scope := r.call(ctx), r.guarded, r.Scope
-	return &witness{Setup: r.Setup, call: call, round: round, page: page, identical: sync.OnceValue(func() history.Call {
+	return &witness{Setup: r.Setup, call: call, round: round, history: r.history, page: page, identical: sync.OnceValue(func() history.Call {
 		return history.Call{
 			Caller: (*parked.Person)(call.Principal), Scope: scope, Method: call.Method, Target: call.Target,
 			Arguments: arghash.Sum(call.Arguments), KeepFor: round.Policy().KeepResult,
@@ -61,6 +63,7 @@ func (w *witness) Inherit(ctx context.Context, yes, forms string) (string, error
 	if !w.keeps() {
 		return yes, nil
 	}
+	w.history.Keyed()
 	id, err := w.book().Inherit(ctx, w.identical(), forms, yes, w.round.ID())
 	if err != nil {
 		w.Guard.Fail(ctx, w.call, roundseal.CauseStore, fmt.Errorf("roundseal: ask.IdempotencyKey failed: %w", err))

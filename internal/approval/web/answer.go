@@ -58,11 +58,8 @@ func (x *exchange) answer(request *approval.Request, posted url.Values) {
 	redirect := func() { http.Redirect(x.w, x.r, x.path(request.Link), http.StatusSeeOther) }
 	if fits {
 		switch ours, err := x.lot.Decide(x.r.Context(), request, proposal); {
-		case errors.Is(err, approval.ErrUnsure):
-			x.fail(unsure, "the store", err)
-			return
 		case err != nil:
-			x.fail(storeDown, "the store", err)
+			x.explain(err)
 			return
 		case ours:
 			redirect()

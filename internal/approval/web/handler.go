@@ -107,13 +107,8 @@ func (h *handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 	request, err := h.lot.Open(x.r.Context(), link)
 	switch {
-	case errors.Is(err, approval.ErrUnknownLink):
-		x.refuse(unknownLink)
-	case errors.Is(err, approval.ErrUnreadable):
-		x.log(slog.LevelWarn, "unreadable", "an approval page cannot be shown: "+err.Error())
-		x.refuse(noLongerValid)
 	case err != nil:
-		x.fail(storeDown, "the store", err)
+		x.explain(err)
 	case !h.site.admit(x, request):
 	case r.Method != http.MethodPost:
 		if status, ok := x.status(request); ok {
@@ -130,9 +125,24 @@ func (h *handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 func (x *exchange) status(request *approval.Request) (approval.Status, bool) {
 	status, err := x.lot.Show(x.r.Context(), request)
 	if err != nil {
-		x.fail(storeDown, "the store", err)
+		x.explain(err)
 	}
 	return status, err == nil
+}
+
+// explain shows the page for an error of the lot's.
+func (x *exchange) explain(err error) {
+	switch {
+	case errors.Is(err, approval.ErrUnknownLink):
+		x.refuse(unknownLink)
+	case errors.Is(err, approval.ErrUnreadable):
+		x.log(slog.LevelWarn, "unreadable", "an approval page cannot be shown, because "+err.Error())
+		x.refuse(noLongerValid)
+	case errors.Is(err, approval.ErrUnsure):
+		x.fail(unsure, "the store", err)
+	default:
+		x.fail(storeDown, "the store", err)
+	}
 }
 
 // link returns the link in the request's path, or "" if that has none.

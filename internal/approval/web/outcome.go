@@ -49,7 +49,7 @@ func outcomeOf(request *approval.Request, status approval.Status, own bool) (_ o
 		return outcome{trouble, titleLost, "No call can find it any more, so its answer will not be used. If the call is made again, it starts from the beginning."}, false
 	case status.State == approval.Lost:
 		return outcome{late, titleLost, "No call can find it any more, so it takes no answer." + again}, false
-	case !status.Decision.Accepted && request.EndsOnNo():
+	case request.EndsOn(status.Decision):
 		return outcome{stopped, "Declined", "The action will not run. You can close this page."}, false
 	}
 
@@ -73,6 +73,9 @@ func outcomeOf(request *approval.Request, status approval.Status, own bool) (_ o
 	case round.State == history.Finished:
 		return outcome{finished, answered + ", and the call has finished", to("Your assistant can tell you what it did.", "Whoever made the request can tell you what it did.")}, false
 	case round.State == history.Failed && round.NotEntered:
+		if round.PastAYes {
+			again = " " + history.TextPastAYes + ", so check before it is tried again."
+		}
 		return outcome{stopped, answered + ", but the call was stopped", "It ended at a question or a check, and nothing after that ran." + again}, false
 	case round.State == history.Failed:
 		return outcome{trouble, answered + ", but the call failed", "It ended with an error." + partly}, false

@@ -15,7 +15,7 @@ var (
 	unknownLink = &problem{http.StatusNotFound, outcome{neutral, "This link is not known",
 		"It may be incomplete, or its request may have ended some time ago. Check that you have the whole link, or ask your assistant for a new one."}, false}
 	noLongerValid = &problem{http.StatusGone, outcome{late, titleLost,
-		"It cannot be opened any more, and takes no answer. If it is still wanted, the assistant has to ask again."}, false}
+		"This server cannot read it any more, and takes no answer to it. Ask the assistant what became of it, and to try again if it is still wanted."}, false}
 	notYours = &problem{http.StatusForbidden, outcome{locked, "This request is not yours to answer",
 		"It is meant for another account. If you have more than one, sign in with the other, and open the link again."}, false}
 	needsAnother = &problem{http.StatusForbidden, outcome{locked, "This request is not yours to answer",

@@ -80,8 +80,7 @@ func (x *exchange) addOutcome(v *view, request *approval.Request, status approva
 	case approval.Approved, approval.Lapsed, approval.Expired:
 		v.Facts = append(v.Facts, x.expiry(request))
 	case approval.Taken:
-		round, wentOn := status.Round, status.Decision.Accepted || !request.EndsOnNo()
-		if wentOn && round.EndedAtMs != 0 && (round.State == history.Finished || round.State == history.Failed) {
+		if round := status.Round; !request.EndsOn(status.Decision) && round.EndedAtMs != 0 && (round.State == history.Finished || round.State == history.Failed) {
 			v.Facts = append(v.Facts, fact{Label: "Ended", Value: x.clock(round.At)})
 		}
 	}

@@ -82,6 +82,9 @@ type Earlier struct {
 // Unanswered reports whether e is a question that is still open.
 func (e *Entry) Unanswered() bool { return e.Shown != "" && e.Action == "" }
 
+// IsYes reports whether e is a confirmation whose yes has counted.
+func (e *Entry) IsYes() bool { return e.Kind != "" && e.Action == Accept && e.Decision != "" }
+
 // Refused reports whether e is a question that the user said no to.
 func (e *Entry) Refused() bool { return e.Action == Decline || e.Action == Cancel }
 
@@ -117,6 +120,11 @@ func (d Document) Decisions(tokenID string) (ids []string) {
 		}
 	}
 	return ids
+}
+
+// HadAYes reports whether a yes has counted in the call.
+func (d Document) HadAYes() bool {
+	return len(d.Discarded) > 0 || slices.ContainsFunc(d.Entries, (*Entry).IsYes)
 }
 
 // FormsBefore returns a digest of the forms that were filled in before the question with this key.

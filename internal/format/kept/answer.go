@@ -46,7 +46,7 @@ type Action struct {
 type Use struct {
 	Yes   string `json:"yes"`   // the id of the call's own yes
 	ID    string `json:"id"`    // what its key is made from: Yes, or an earlier call's
-	Round string `json:"round"` // the id of the token in whose round it first took the key
+	Round string `json:"round"` // the id of the token in whose round it last took the key
 }
 
 // Encode returns the record's value.

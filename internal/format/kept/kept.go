@@ -20,7 +20,8 @@ type Round struct {
 	// Answers is the hash of the answers that the round was given.
 	Answers string `json:"answers"`
 
-	// Next is the id of the token that the round paused with.
+	// Next is the id of the token that the round paused with. A round that failed
+	// has one if it sealed a pause that it may not have delivered.
 	Next            string `json:"next,omitempty"`
 	NextExpiresAtMs int64  `json:"nextExpiresAtMs,omitempty"`
 	NextOnPage      bool   `json:"nextOnPage,omitempty"` // that token waits at a page
@@ -33,6 +34,9 @@ type Round struct {
 	// NotEntered is set if the round failed before its handler was entered, or at
 	// one of the handler's questions.
 	NotEntered bool `json:"notEntered,omitempty"`
+
+	// PastAYes is set beside NotEntered if the call had gone on from a yes before that.
+	PastAYes bool `json:"pastAYes,omitempty"`
 
 	// Decisions has the id of each confirmation that the round rests on.
 	Decisions []string `json:"decisions,omitempty"`

@@ -91,6 +91,10 @@ type Question struct {
 	URL     string          `json:"url,omitempty"`
 	Schema  json.RawMessage `json:"schema,omitempty"`
 
+	// Trimmed is the Message of a trimmed approval. A replica of an earlier release
+	// would ask Allow without the arguments, and so must have nothing to show.
+	Trimmed string `json:"trimmed,omitempty"`
+
 	// Typed is what the page before had in this form, if the handler refused it.
 	Typed json.RawMessage `json:"typed,omitempty"`
 
@@ -113,6 +117,9 @@ type Decision struct {
 	// someone is at it.
 	Reported       bool      `json:"reported,omitempty"`
 	ReportingUntil time.Time `json:"reportingUntil,omitzero"`
+
+	// ClaimedAt is when a call first found the token claimed, with no start on record.
+	ClaimedAt time.Time `json:"claimedAt,omitzero"`
 
 	// TakenAt is when a call picked the answers up, and Ending is that round's
 	// roundseal.Ending once it has one. The round's history says more, but an earlier
