@@ -115,17 +115,22 @@ func BenchmarkPlainCall(b *testing.B) {
 		for _, size := range []int{100, 10e3} {
 			b.Run(fmt.Sprint(sdk.name, "/", size, "B"), func(b *testing.B) {
 				under := func(guard *roundseal.Guard) func() { return caller(b, sdk.serve(guard, ""), "plain", variedJSON(size)) }
-				reportAdded(b, race(b, median, 1, under(nil), under(newGuard()), under(nil)))
+				reportAdded(b, under(nil), under(newGuard()), under(nil))
 			})
 		}
 	}
 }
 
-// reportAdded takes the times of a contender between two controls.
-func reportAdded(b *testing.B, times []float64) {
+// reportAdded races a contender between two controls, and returns their times. It
+// also counts allocations, the client's included, which a busy machine does not change.
+func reportAdded(b *testing.B, control, contender, secondControl func()) []float64 {
+	times, allocs := race(b, median, 1, control, contender, secondControl), testing.AllocsPerRun(100, control)
+	b.ReportMetric(allocs, "allocs")
+	b.ReportMetric(testing.AllocsPerRun(100, contender)-allocs, "allocs-added")
 	b.ReportMetric(times[0], "ns/op")
 	b.ReportMetric(100*(2*times[1]/(times[0]+times[2])-1), "%added")
 	b.ReportMetric(100*(times[2]/times[0]-1), "%noise")
+	return times
 }
 
 // BenchmarkPause reports three costs, as parts of an unprotected pause and resume:

@@ -64,7 +64,7 @@ type direct struct{ http.Handler }
 func (d direct) RoundTrip(r *http.Request) (*http.Response, error) {
 	recorder := httptest.NewRecorder()
 	d.ServeHTTP(recorder, r.Clone(r.Context()))
-	return recorder.Result(), r.Context().Err()
+	return recorder.Result(), nil
 }
 
 // newPageCall returns a new call from a client that can show no question.

@@ -95,7 +95,7 @@ func BenchmarkGate(b *testing.B) {
 				under := func(rule gate.Rule) func() {
 					return caller(b, toolbox{sdk: sdk, tools: tools, guard: newGuard(), gate: rule}.serve(), "zlast", variedJSON(100))
 				}
-				reportAdded(b, race(b, median, 1, under(nil), under(gate.Destructive), under(nil)))
+				reportAdded(b, under(nil), under(gate.Destructive), under(nil))
 			})
 		}
 	}

@@ -103,8 +103,7 @@ func BenchmarkPages(b *testing.B) {
 		under := func(pages *approve.Pages) func() {
 			return caller(b, toolbox{sdk: "gosdk", guard: guard, pages: pages}.serve(), "zlast", variedJSON(100))
 		}
-		times := race(b, median, 1, under(nil), under(pagesOf(guard)), under(nil))
-		reportAdded(b, times)
+		times := reportAdded(b, under(nil), under(pagesOf(guard)), under(nil))
 		b.ReportMetric((times[1]-(times[0]+times[2])/2)/1e3, "µs-added")
 	})
 }

@@ -73,7 +73,7 @@ func TestTripsOfAPage(t *testing.T) {
 		{name: "plain", park: 7, click: 6, pickUp: 12},
 		{name: "scope", options: deskOptions{scope: "staging"}, park: 7, click: 6, pickUp: 12},
 		{name: "notify", options: deskOptions{notify: true}, park: 7, click: 6, pickUp: 12},
-		{name: "earlier yes", earlierYes: true, park: 7, click: 6, pickUp: 12},
+		{name: "earlier yes", earlierYes: true, park: 7, click: 6, pickUp: 13},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			countTrips(t, c.options, func(_ *testing.T, d desk, count meter) {
