@@ -9,6 +9,8 @@ func testNoAtOnce(t *testing.T, f *fleet) {
 	f.assign(t, "park wait click", func(u *user, on assignment) {
 		link := u.linkIn(u.call(on["park"]))
 		check(u.t, u.books.Set(u.t.Context(), "audit-slow:"+u.name, "yes", 0).Err())
+		// The release cannot see that a new replica is at it.
+		u.auditRepeats = on["wait"] == f.old && on["click"] == f.new
 		told := u.startWaiting(on["wait"])
 		u.want(u.click(on["click"], link, "decline"), saysDeclined)
 		u.want(<-told, toldDeclined)

@@ -26,6 +26,8 @@ type user struct {
 	name     string
 	endpoint string
 	request  rawclient.Request
+
+	auditRepeats bool // a decision may be audited again under its id
 }
 
 // newUser returns one whose call needs one page, and whose client can show no question.
@@ -161,6 +163,12 @@ func (u *user) wantBooks(paid int64, audited ...string) {
 	check(u.t, err)
 	gotAudited, err := u.books.LRange(u.t.Context(), "audit:"+u.name, 0, -1).Result()
 	check(u.t, err)
+	if u.auditRepeats {
+		gotAudited = slices.Compact(gotAudited)
+	}
+	for i, entry := range gotAudited {
+		gotAudited[i], _, _ = strings.Cut(entry, " #")
+	}
 	if gotPaid != paid || !slices.Equal(gotAudited, audited) {
 		u.t.Fatalf("paid %d times with the audit log %q, want %d and %q", gotPaid, gotAudited, paid, audited)
 	}

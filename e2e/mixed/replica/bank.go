@@ -64,5 +64,5 @@ func (b bank) audit(ctx context.Context, d roundseal.Decision) error {
 	if b.redis.Exists(ctx, "audit-slow:"+user).Val() > 0 {
 		time.Sleep(300 * time.Millisecond)
 	}
-	return b.redis.RPush(ctx, "audit:"+user, d.Key+" "+string(d.Verdict)).Err()
+	return b.redis.RPush(ctx, "audit:"+user, d.Key+" "+string(d.Verdict)+" #"+d.ID).Err()
 }
