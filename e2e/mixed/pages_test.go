@@ -117,7 +117,9 @@ func testLargeRequest(t *testing.T, f *fleet) {
 		u.want(u.call(on["pick-up"]), toldPaid)
 		for _, r := range f.both() {
 			page := u.view(r, link)
-			u.want(page, saysFinished, "Pay the bill")
+			u.want(page, saysFinished)
+			// The release would ask Allow without the arguments, so it is left no question to show.
+			u.wantIf(on["pick-up"] == f.old || r == f.new, page, "Pay the bill")
 			u.wantIf(on["pick-up"] == f.old, page, "lengthy")
 			u.want(u.clickLate(r, link, "decline"), saysFinished, "was not used")
 		}
