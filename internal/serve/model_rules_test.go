@@ -167,6 +167,9 @@ func (w *world) checkDeathIsLogged(dead *faulty.Replica) {
 // checkNoAnswerIsLost runs when the model has collected all that it can.
 func (w *world) checkNoAnswerIsLost() {
 	for _, f := range w.flows {
+		if f.cutShort && f.answered() != nil && !f.runner.on.Dead() && w.unknowns == 0 {
+			w.Failf("flow %d was cut short, and the log does not say so", f.id)
+		}
 		for i, q := range f.questions {
 			switch {
 			case !q.saved:

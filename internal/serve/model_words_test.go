@@ -104,6 +104,7 @@ func (w *world) checkWords(text string, f *flow, began time.Time) {
 	never(f.runner != nil && f.runner.on.DeadFor(15*time.Second+time.Since(began)), "died over 15 s ago", "still running", "now running")
 	never(f.runner != nil && !f.passed.After(began), "got past its questions", "nothing after that ran")
 	never(!f.finished, "did not finish", "and finished", "has finished", "already finished, but")
+	never(f.cutShort, "was cut short", "the call failed", "and failed", "finished with an error")
 	never(f.finished, "finished", "the call failed", "and failed", "finished with an error")
 	never(f.runner == nil, "got past no question", "it may have happened", "already ran")
 	never(!w.unknowable(f) && !strings.Contains(text, "unknown for now"), "is healthy", "outcome is unknown")

@@ -158,6 +158,9 @@ func (x *request) handle(ctx context.Context) (string, error) {
 	if x.on.Dead() {
 		return "", faulty.ErrFault
 	}
+	if ctx.Err() != nil && x.answers == nil && x.Claimed.Load() {
+		w.Failf("a page's answer is spent on a handler whose context has already ended")
+	}
 	id, err := ask.Memo(ctx, "flow", func() (int, error) { return locked(w, func() int { return w.startAnew(x) }), nil })
 	if err != nil {
 		return "", err
