@@ -117,7 +117,7 @@ func (w *world) pickUp(ctx context.Context, client *faulty.Client, on *replica, 
 func (w *world) awaitWinner(ctx context.Context, client *faulty.Client, on *replica, r *request, page *approval.PickUp) {
 	round, err := on.lot.AwaitEnding(ctx, page.Request, page.Status, time.Now().Add(time.Second))
 	w.Notef("a call that came second is told %q, %v", round.State, err)
-	if w.checkError(on, client, err); err != nil || on.Dead() {
+	if w.checkError(on, client, err); err != nil || on.Dead() || client.Gone() {
 		return
 	}
 	w.do(func() { w.checkRound(r, round.State, time.Now().Add(-time.Second-slack)) })
