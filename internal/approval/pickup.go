@@ -39,22 +39,22 @@ func (p *PickUp) Refused() bool { return p.Request.EndsOn(p.Status.Decision) }
 func (p *PickUp) Begin(ctx context.Context) {
 	// While the call runs, an identical one must find it, also past the expiry.
 	p.staying = time.AfterFunc(time.Until(p.Request.ExpiresAt)-shelf.Timeout, func() { p.stay(ctx, p.Request.goneAt()) })
-	ctx, cancel := writing(ctx, p.index.call.Principal)
+	limited, cancel := writing(ctx, p.index.call.Principal)
 	defer cancel()
-	p.note(ctx, "")
+	p.note(limited, "")
 }
 
 // End notes how the call's round ended, and then leaves.
 func (p *PickUp) End(ctx context.Context, ending history.State) {
 	p.staying.Stop()
-	defer p.Leave(ctx)
-	ctx, cancel := writing(ctx, p.index.call.Principal)
+	limited, cancel := writing(ctx, p.index.call.Principal)
 	defer cancel()
-	p.note(ctx, ending)
-	// The report of a no needs the arguments.
+	p.note(limited, ending)
+	// A no that is still to be audited keeps its request whole, since Config.Audit gets the arguments.
 	if d := parked.Decode[parked.Decision](p.Status.stored.Value); d != nil && (d.Accepted || d.Reported) && len(p.Request.stored.Value) > maxUntrimmed {
-		p.logFailure(ctx, p.trim(ctx))
+		p.logFailure(limited, p.trim(limited))
 	}
+	p.Leave(ctx)
 }
 
 func (p *PickUp) note(ctx context.Context, ending history.State) {

@@ -162,7 +162,7 @@ func (b *Book) Await(ctx context.Context, last Round, until time.Time, read func
 		wait(latest, func() bool { return last.State != NotStarted })
 	}
 	if !last.Settled() {
-		wait(until, func() bool { return last.Settled() })
+		wait(until, func() bool { return last.Settled() }) //nolint:gocritic // a method value would copy last
 	}
 	if ctx.Err() != nil {
 		return last, ctx.Err()

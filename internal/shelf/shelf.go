@@ -71,7 +71,9 @@ func Update(ctx context.Context, shelf Shelf, id string, guess *Record, change C
 	defer cancel()
 	var failed error
 	for try := range maxTries {
-		old, err, guessed := Record{}, error(nil), try == 0 && guess != nil
+		var old Record
+		var err error
+		guessed := try == 0 && guess != nil
 		if guessed {
 			old = *guess
 		} else {
