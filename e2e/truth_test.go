@@ -31,7 +31,7 @@ func (r *rig) lacks(text string, phrases ...string) {
 func reloads(link string) bool {
 	request := must(http.NewRequest(http.MethodGet, link, nil))
 	request.Header.Set("Signed-In-As", "alice")
-	response := must(http.DefaultClient.Do(request))
+	response := must(http.DefaultClient.Do(request)) //nolint:bodyclose // it is closed below
 	_ = response.Body.Close()
 	return response.Header.Get("Refresh") != ""
 }
@@ -112,7 +112,7 @@ func TestAPageSaysWhetherPartOfItMayHaveHappened(t *testing.T) {
 			}
 			for _, link := range links {
 				if page := s.shows(link); strings.Contains(page, "may have happened") != c.entered || strings.Contains(page, "nothing after that ran") == c.entered || strings.Contains(page, "may have been done") {
-					r.Errorf("%s: %s", name, page[strings.Index(page, "<main>"):])
+					r.Errorf("%s: %s", name, page)
 				}
 			}
 		}

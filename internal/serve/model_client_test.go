@@ -29,6 +29,7 @@ type request struct {
 	vanished bool  // its client has left, and the server cannot tell
 	ended    bool
 	endedAt  time.Time
+	waits    int // how often it was told that it waits
 
 	hitEarly bool // the fault had struck it before its action returned
 }
@@ -76,7 +77,7 @@ func (x exchange) Run(ctx context.Context, _ string, _ map[string]json.RawMessag
 func (exchange) Tool(context.Context) (serve.Tool, bool)        { return serve.Tool{}, true }
 func (exchange) Refusal(text string) (string, bool)             { return text, true }
 func (exchange) Question(e serve.Elicitation) serve.Elicitation { return e }
-func (exchange) Waiting(context.Context)                        {}
+func (x exchange) Waiting(context.Context)                      { x.waits++ }
 
 type wire struct {
 	Content   []map[string]string
@@ -114,6 +115,9 @@ func (w *world) send(x *request) {
 	}
 	w.mu.Lock()
 	defer w.mu.Unlock()
+	if waited := w.Fault.Kind == "" && !x.Claimed.Load() && !w.idle && time.Since(x.began) > time.Second; x.waits > 1 || waited && x.waits == 0 {
+		w.Failf("the exchange was told %d times that it waits", x.waits)
+	}
 	var asks *question
 	for key, e := range r.Questions {
 		if asks, text = w.questionIn(e.Message), "asks: "+e.Message; asks.token == "" {
