@@ -9,7 +9,6 @@ import (
 	"math/rand/v2"
 	"net/http"
 	"net/http/httptest"
-	"regexp"
 	"strconv"
 	"strings"
 	"testing"
@@ -118,7 +117,7 @@ func BenchmarkClick(b *testing.B) {
 		for b.Loop() {
 			call := newWipe()
 			call.Capabilities = `{}`
-			click := httptest.NewRequest(http.MethodPost, regexp.MustCompile(`http\S+`).FindString(send(call).Text()), strings.NewReader("action=accept"))
+			click := httptest.NewRequest(http.MethodPost, links.FindString(send(call).Text()), strings.NewReader("action=accept"))
 			click.Header.Set("Content-Type", "application/x-www-form-urlencoded")
 			clicked := make(chan time.Time, 1)
 			time.AfterFunc(10*time.Millisecond+rand.N(400*time.Millisecond), func() {

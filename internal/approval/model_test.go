@@ -99,10 +99,10 @@ func (s story) play(run *faulty.Run) {
 	w := newWorld(run, s)
 	w.Notef("%+v", s)
 	if s.rival != "" {
-		w.Rival = func(struck *faulty.Replica) { w.step(w.other(struck), s.rival) }
+		w.Rival = func(struck *faulty.Replica) { w.step(w.Other(struck), s.rival) }
 	}
 	for word := range strings.FieldsSeq(s.steps) {
-		w.step(w.pick(), word)
+		w.step(w.Pick(), word)
 		w.checkIndex()
 	}
 	w.Wait()
@@ -111,13 +111,13 @@ func (s story) play(run *faulty.Run) {
 	}
 	if run.Fault.Kind != "" { // see what is said once every lease has lapsed
 		for _, word := range []string{"16s", "view", "call"} {
-			w.step(w.pick(), word)
+			w.step(w.Pick(), word)
 		}
 		if r := w.newest("pay"); r != nil && !r.noticed.IsZero() {
 			w.Reach(claimOnly)
-			w.step(w.pick(), "22s")
-			w.step(w.pick(), "call")
-			w.step(w.pick(), "view")
+			w.step(w.Pick(), "22s")
+			w.step(w.Pick(), "call")
+			w.step(w.Pick(), "view")
 		}
 	}
 	w.checkIndex()

@@ -2,8 +2,6 @@ package approval_test
 
 import (
 	"context"
-	"log/slog"
-	"strings"
 	"sync"
 	"time"
 
@@ -23,7 +21,7 @@ const opAudit, opAnnounce = "audit", "announce"
 type world struct {
 	*faulty.Run
 	story
-	replicas [2]*replica
+	faulty.Pair[*replica]
 	observer *approval.Lot // whose operations take no time, and never fail
 
 	mu       sync.Mutex
@@ -33,10 +31,9 @@ type world struct {
 	shown    []string
 }
 
-// A replica is also its own approval.Site and slog.Handler.
+// A replica is also its own approval.Site.
 type replica struct {
 	*faulty.Replica
-	slog.Handler
 	w   *world
 	lot *approval.Lot
 }
@@ -44,8 +41,9 @@ type replica struct {
 func newWorld(run *faulty.Run, s story) *world {
 	w, shared := &world{Run: run, story: s}, keys.Ephemeral()
 	open := func(faults *faulty.Replica, store replay.Store) *replica {
-		p := &replica{Replica: faults, Handler: slog.DiscardHandler, w: w}
-		guard, err := roundseal.NewGuard(roundseal.Config{Keys: shared, Replay: store, Audience: "bank", Logger: slog.New(p), Audit: p.audit})
+		p := &replica{Replica: faults, w: w}
+		log := p.Logger(func() { w.do(w.checkUnknownLine) })
+		guard, err := roundseal.NewGuard(roundseal.Config{Keys: shared, Replay: store, Audience: "bank", Logger: log, Audit: p.audit})
 		if err == nil {
 			p.lot, err = approval.New(guard, p, false)
 		}
@@ -54,10 +52,7 @@ func newWorld(run *faulty.Run, s story) *world {
 		}
 		return p
 	}
-	for i := range w.replicas {
-		store := run.Replica()
-		w.replicas[i] = open(store, store)
-	}
+	w.Pair = faulty.NewPair(run, func(p *faulty.Replica) *replica { return open(p, p) })
 	w.observer = open(run.Replica(), run.Store).lot
 	return w
 }
@@ -66,22 +61,6 @@ func (w *world) do(f func()) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	f()
-}
-
-func (w *world) other(p *faulty.Replica) *replica {
-	if w.replicas[0].Replica == p {
-		return w.replicas[1]
-	}
-	return w.replicas[0]
-}
-
-// pick is the load balancer.
-func (w *world) pick() *replica {
-	p := w.replicas[w.Rand.IntN(2)]
-	if p.Dead() {
-		return w.other(p.Replica)
-	}
-	return p
 }
 
 func (*replica) Name() string                           { return "model" }
@@ -97,13 +76,4 @@ func (p *replica) Announce(ctx context.Context, r *approval.Request) (time.Durat
 
 func (p *replica) audit(ctx context.Context, d roundseal.Decision) error {
 	return p.Do(ctx, opAudit, func() { p.w.do(func() { p.w.checkAudited(d) }) })
-}
-
-func (*replica) Enabled(_ context.Context, level slog.Level) bool { return level >= slog.LevelError }
-
-func (p *replica) Handle(_ context.Context, line slog.Record) error {
-	if !p.Dead() && strings.Contains(line.Message, "its outcome is unknown") {
-		p.w.do(p.w.checkUnknownLine)
-	}
-	return nil
 }

@@ -85,7 +85,7 @@ func TestRandomStories(t *testing.T) {
 func (s story) play(run *faulty.Run) {
 	w := newWorld(run)
 	w.Notef("%s", strings.ReplaceAll(fmt.Sprintf("%+v", s), "} {", "}\n\t{"))
-	w.Rival = func(struck *faulty.Replica) { w.inherit(w.other(struck), w.newRound(plan{}, nil)) }
+	w.Rival = func(struck *faulty.Replica) { w.inherit(w.Other(struck), w.newRound(plan{}, nil)) }
 	var previous *round
 	for _, p := range s {
 		if previous != nil && previous.next == "" {
@@ -102,13 +102,13 @@ func TestARenewalNeverReplacesAnEnding(t *testing.T) {
 	t.Parallel()
 	story := func(run *faulty.Run) {
 		w := newWorld(run)
-		w.Rival = func(struck *faulty.Replica) { w.useQuickly(w.other(struck)) }
+		w.Rival = func(struck *faulty.Replica) { w.useQuickly(w.Other(struck)) }
 		w.Go(func() {
 			time.Sleep(7 * time.Second)
-			w.useQuickly(w.replicas[1])
+			w.useQuickly(w.Servers[1])
 		})
 		ctx, _ := faulty.NewClient()
-		writer := w.writer(ctx, w.replicas[0], "reusable")
+		writer := w.writer(ctx, w.Servers[0], "reusable")
 		writer.Start(ctx)
 		ended := false
 		for range 37 {
@@ -120,7 +120,7 @@ func TestARenewalNeverReplacesAnEnding(t *testing.T) {
 				w.Failf("a round that had finished is %q again", got.State)
 			}
 		}
-		if ended && !w.replicas[0].Dead() {
+		if ended && !w.Servers[0].Dead() {
 			w.Reach(endingRenewed)
 		}
 		writer.End(ctx, endingOf(history.Finished))

@@ -24,7 +24,7 @@ var call = history.Call{Method: "tools/call", Target: "pay", Arguments: "hash", 
 // A world is two replicas, and what has really happened on them.
 type world struct {
 	*faulty.Run
-	replicas [2]*replica
+	faulty.Pair[*replica]
 	observer *history.Book // whose reads take no time, and never fail
 
 	mu     sync.Mutex
@@ -52,10 +52,7 @@ func newWorld(run *faulty.Run) *world {
 		}
 		return history.Open(shelf.Of(guard.Records))
 	}
-	for i := range w.replicas {
-		store := run.Replica()
-		w.replicas[i] = &replica{store, open(store)}
-	}
+	w.Pair = faulty.NewPair(run, func(p *faulty.Replica) *replica { return &replica{p, open(p)} })
 	w.observer = open(run.Store)
 	return w
 }
@@ -64,22 +61,6 @@ func (w *world) do(f func()) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	f()
-}
-
-func (w *world) other(p *faulty.Replica) *replica {
-	if w.replicas[0].Replica == p {
-		return w.replicas[1]
-	}
-	return w.replicas[0]
-}
-
-// pick is the load balancer.
-func (w *world) pick() *replica {
-	p := w.replicas[w.Rand.IntN(2)]
-	if p.Dead() {
-		return w.other(p.Replica)
-	}
-	return p
 }
 
 // newRound returns the round after previous, or else the first of a call.
@@ -112,7 +93,7 @@ func endingOf(s history.State) kept.Round { return kept.Round{Ending: string(s)}
 
 // play runs r while the observer watches, until the book has had time to know its fate.
 func (w *world) play(r *round) {
-	on, done := w.pick(), make(chan struct{})
+	on, done := w.Pick(), make(chan struct{})
 	w.do(func() { r.on = on })
 	w.Go(func() { defer close(done); w.win(r) })
 	for watching := true; watching; {
@@ -174,7 +155,7 @@ func (w *world) stalled(r *round) bool {
 // retry brings r's token to the other replica, and waits there for r.
 func (w *world) retry(r *round) {
 	time.Sleep(time.Microsecond) // so that the clock, and not the scheduler, puts it after the winner
-	on, began := w.other(r.on.Replica), time.Now()
+	on, began := w.Other(r.on.Replica), time.Now()
 	ctx, client := faulty.NewClient()
 	if _, err := on.claim(ctx, r.id); err != nil {
 		return

@@ -153,9 +153,9 @@ func (w *world) checkDeathIsLogged(dead *faulty.Replica) {
 	}
 	time.Sleep(15*time.Second + 10*time.Millisecond)
 	if q := locked(w, x.flow.answered); q != nil {
-		w.fetch(w.other(dead), q, http.MethodGet)
+		w.fetch(w.Other(dead), q, http.MethodGet)
 	} else if w.keep {
-		w.send(w.newRequest(w.other(dead), x.answers))
+		w.send(w.newRequest(w.Other(dead), x.answers))
 	} else {
 		return // only a page's round has a history without KeepResult
 	}

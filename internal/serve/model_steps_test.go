@@ -19,13 +19,13 @@ func (w *world) step(word string) {
 	case "|":
 		w.SpareSoFar()
 	case "call":
-		w.send(w.newRequest(w.pick(), nil))
+		w.send(w.newRequest(w.Pick(), nil))
 	case "start": // a call that the story does not wait for
-		x := w.newRequest(w.pick(), nil)
+		x := w.newRequest(w.Pick(), nil)
 		w.Go(func() { w.send(x) })
 		time.Sleep(time.Second)
 	case "gone": // a call whose client has already left
-		x := w.newRequest(w.pick(), nil)
+		x := w.newRequest(w.Pick(), nil)
 		x.HangUp()
 		w.send(x)
 	case "leave":
@@ -44,11 +44,11 @@ func (w *world) step(word string) {
 				again = cmp.Or(x.answers, again)
 			}
 		})
-		w.send(w.newRequest(w.pick(), again))
+		w.send(w.newRequest(w.Pick(), again))
 	case "view": // the last two pages
 		for _, q := range locked(w, func() []*question { return w.asked[max(0, len(w.asked)-2):] }) {
 			if q.onPage {
-				w.fetch(w.pick(), q, http.MethodGet)
+				w.fetch(w.Pick(), q, http.MethodGet)
 			}
 		}
 	case "idle":
@@ -96,16 +96,16 @@ func (w *world) answer(action string) {
 		if try == 3 {
 			return
 		}
-		w.send(w.newRequest(w.pick(), nil))
+		w.send(w.newRequest(w.Pick(), nil))
 		q = locked(w, open)
 	}
 	if !q.onPage {
-		w.send(w.newRequest(w.pick(), q))
+		w.send(w.newRequest(w.Pick(), q))
 		return
 	}
-	status := w.fetch(w.pick(), q, http.MethodPost)
+	status := w.fetch(w.Pick(), q, http.MethodPost)
 	if status == http.StatusServiceUnavailable {
-		status = w.fetch(w.pick(), q, http.MethodPost)
+		status = w.fetch(w.Pick(), q, http.MethodPost)
 	}
 	if status == http.StatusSeeOther {
 		w.do(func() { q.saved = true })

@@ -5,11 +5,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"log/slog"
 	"net/http"
 	"regexp"
 	"strconv"
-	"strings"
 	"sync"
 	"time"
 
@@ -40,7 +38,7 @@ var (
 type world struct {
 	*faulty.Run
 	story
-	replicas [2]*replica
+	faulty.Pair[*replica]
 	observer *approval.Lot // with no faults; it only tells which question a link leads to
 
 	mu       sync.Mutex
@@ -64,7 +62,7 @@ func newWorld(run *faulty.Run, s story) *world {
 	w, shared := &world{Run: run, story: s}, keys.Ephemeral()
 	open := func(p *replica, store replay.Store) *replica {
 		config := roundseal.Config{
-			Keys: shared, Replay: store, Audience: "bank", Logger: slog.New(logWatcher{slog.DiscardHandler, w, p}),
+			Keys: shared, Replay: store, Audience: "bank", Logger: p.Logger(func() { w.do(w.checkUnknownLine) }),
 			Audit: func(ctx context.Context, d roundseal.Decision) error {
 				return p.Do(ctx, opAudit, func() { w.audit(d) })
 			},
@@ -82,14 +80,11 @@ func newWorld(run *faulty.Run, s story) *world {
 		p.setup = serve.Setup{Guard: guard, Pages: (*approval.Lot)(p.pages)}
 		return p
 	}
-	for i := range w.replicas {
-		store := run.Replica()
-		w.replicas[i] = open(&replica{Replica: store}, store)
-	}
+	w.Pair = faulty.NewPair(run, func(p *faulty.Replica) *replica { return open(&replica{Replica: p}, p) })
 	w.observer = open(&replica{Replica: run.Replica()}, run.Store).setup.Pages
 	run.OnDeath = w.checkDeathIsLogged
 	run.Rival = func(struck *faulty.Replica) { // the last request comes a second time
-		w.send(w.newRequest(w.other(struck), locked(w, func() *question { return last(w.requests).answers })))
+		w.send(w.newRequest(w.Other(struck), locked(w, func() *question { return last(w.requests).answers })))
 	}
 	return w
 }
@@ -107,37 +102,6 @@ func last[T any](list []*T) *T {
 		return nil
 	}
 	return list[len(list)-1]
-}
-
-func (w *world) other(p *faulty.Replica) *replica {
-	if w.replicas[0].Replica == p {
-		return w.replicas[1]
-	}
-	return w.replicas[0]
-}
-
-// pick is the load balancer.
-func (w *world) pick() *replica {
-	p := w.replicas[w.Rand.IntN(2)]
-	if p.Dead() {
-		return w.other(p.Replica)
-	}
-	return p
-}
-
-type logWatcher struct {
-	slog.Handler
-	w *world
-	p *replica
-}
-
-func (logWatcher) Enabled(_ context.Context, level slog.Level) bool { return level >= slog.LevelError }
-
-func (l logWatcher) Handle(_ context.Context, line slog.Record) error {
-	if !l.p.Dead() && strings.Contains(line.Message, "its outcome is unknown") {
-		l.w.do(l.w.checkUnknownLine)
-	}
-	return nil
 }
 
 // questionIn returns the question that a message of the handler's belongs to.
