@@ -19,13 +19,8 @@ func (l *Lot) Announce(ctx context.Context, place *Place, request *Request) erro
 	if !due(&place.Entry) {
 		return nil
 	}
-	edit := func(change func(*parked.Entry) bool) error {
-		ctx, cancel := writing(ctx, place.index.call.Principal)
-		defer cancel()
-		return place.index.editEntry(ctx, place.Link, change)
-	}
 	lease, ours := leaseFor(announceLease), false
-	if err := edit(func(e *parked.Entry) bool {
+	if err := place.editEntry(ctx, func(e *parked.Entry) bool {
 		ours, e.AnnounceAt = due(e) || e.AnnounceAt.Equal(lease), lease
 		return ours
 	}); err != nil || !ours {
@@ -43,7 +38,7 @@ func (l *Lot) Announce(ctx context.Context, place *Place, request *Request) erro
 		next = time.Now().Add(again)
 	}
 	// If this fails, the lease runs out and the link is passed on again.
-	_ = edit(func(e *parked.Entry) bool {
+	_ = place.editEntry(ctx, func(e *parked.Entry) bool {
 		e.AnnounceAt = next
 		return true
 	})

@@ -50,7 +50,7 @@ func entriesIn(stored shelf.Record) ([]parked.Entry, error) {
 }
 
 func (x *index) noteIfSealed(ctx context.Context, stored shelf.Record, consequence string) {
-	if stored.Version != nil && stored.Value == nil && !record.IsLater(stored.Version) {
+	if unreadable(stored) {
 		report.Log(ctx, x.lot.guard, slog.LevelWarn, x.call, "roundseal: a caller's list of approval requests is damaged, or under a key that this replica lacks, so "+consequence+
 			": unless that key was revoked, give every replica the newest keyring")
 	}
@@ -93,14 +93,6 @@ func (x *index) edit(ctx context.Context, change func([]parked.Entry) (_ []parke
 			x.noteIfSealed(ctx, replaced, "it was replaced, and its requests and their answers are lost")
 		}
 		return err
-	})
-}
-
-// editEntry changes the entry of a link, if it is still listed and change returns true.
-func (x *index) editEntry(ctx context.Context, link string, change func(*parked.Entry) bool) error {
-	return x.edit(ctx, func(entries []parked.Entry) ([]parked.Entry, bool, error) {
-		i := slices.IndexFunc(entries, linksTo(link))
-		return entries, i >= 0 && change(&entries[i]), nil
 	})
 }
 
@@ -163,26 +155,34 @@ func (l *Lot) Find(ctx context.Context, scope string, call roundseal.Call) (*Pla
 
 // Forget takes the place out of its index, and reports whether it was there. A failure is logged.
 func (p *Place) Forget(ctx context.Context) (listed bool) {
-	p.edit(ctx, func(entries []parked.Entry) ([]parked.Entry, bool) {
+	p.logFailure(ctx, p.edit(ctx, func(entries []parked.Entry) ([]parked.Entry, bool) {
 		here := slices.ContainsFunc(entries, linksTo(p.Link))
 		listed = listed || here // also if that was a try whose outcome the store did not tell
 		return slices.DeleteFunc(entries, linksTo(p.Link)), here
-	})
+	}))
 	return listed
 }
 
-// edit changes the place's index, and logs a failure.
-func (p *Place) edit(ctx context.Context, change func([]parked.Entry) (_ []parked.Entry, changed bool)) {
+// edit changes the place's index, in one step of store work.
+func (p *Place) edit(ctx context.Context, change func([]parked.Entry) (_ []parked.Entry, changed bool)) error {
 	ctx, cancel := writing(ctx, p.index.call.Principal)
 	defer cancel()
-	p.logFailure(ctx, p.index.edit(ctx, func(entries []parked.Entry) ([]parked.Entry, bool, error) {
+	return p.index.edit(ctx, func(entries []parked.Entry) ([]parked.Entry, bool, error) {
 		entries, changed := change(entries)
 		return entries, changed, nil
-	}))
+	})
+}
+
+// editEntry changes the place's entry, if it is still listed and change returns true.
+func (p *Place) editEntry(ctx context.Context, change func(*parked.Entry) bool) error {
+	return p.edit(ctx, func(entries []parked.Entry) ([]parked.Entry, bool) {
+		i := slices.IndexFunc(entries, linksTo(p.Link))
+		return entries, i >= 0 && change(&entries[i])
+	})
 }
 
 func (p *Place) logFailure(ctx context.Context, err error) {
 	if err != nil {
-		p.index.lot.guard.Fail(ctx, p.index.call, roundseal.CauseStore, err)
+		p.index.lot.guard.Fail(context.WithoutCancel(ctx), p.index.call, roundseal.CauseStore, err)
 	}
 }

@@ -107,22 +107,19 @@ func (p *PickUp) Leave(ctx context.Context) {
 	case p.MayBeGone && !p.Status.Decision.Accepted: // the next call might not be asked again
 		p.stay(ctx, time.Now().Add(time.Minute))
 	case p.Forget(ctx) && ctx.Err() != nil: // it hung up during that write
-		p.edit(ctx, func(entries []parked.Entry) ([]parked.Entry, bool) {
+		p.logFailure(ctx, p.edit(ctx, func(entries []parked.Entry) ([]parked.Entry, bool) {
 			startedAnew := slices.ContainsFunc(entries, sameCallAs(p.Entry))
 			return append(entries, taken(p.Entry, p.Request.goneAt())), !startedAnew
-		})
+		}))
 	}
 }
 
 // stay keeps the place listed until then, unless another call has been told of it already.
 func (p *PickUp) stay(ctx context.Context, until time.Time) {
-	p.edit(ctx, func(entries []parked.Entry) ([]parked.Entry, bool) {
-		i := slices.IndexFunc(entries, linksTo(p.Link))
-		if i >= 0 {
-			entries[i] = taken(entries[i], until)
-		}
-		return entries, i >= 0
-	})
+	p.logFailure(ctx, p.editEntry(ctx, func(e *parked.Entry) bool {
+		*e = taken(*e, until)
+		return true
+	}))
 }
 
 func taken(e parked.Entry, until time.Time) parked.Entry {

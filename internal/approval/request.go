@@ -17,8 +17,7 @@ import (
 	"github.com/roundseal/roundseal/internal/shelf"
 )
 
-// The errors for a link that leads to no request that this replica can serve. Any
-// other error of this package's means that the store could not tell.
+// The errors for a link that leads to no request that this replica can serve.
 var (
 	ErrUnknownLink = errors.New("no request has this link")
 	ErrUnreadable  = errors.New("a record of the request is damaged, or under a key that this replica lacks: unless that key was revoked, give every replica the newest keyring")
@@ -31,10 +30,15 @@ func decode[T parked.Index | parked.Request | parked.Decision](stored shelf.Reco
 	switch value := parked.Decode[T](stored.Value); {
 	case value != nil || stored.Version == nil:
 		return value, nil
-	case stored.Value != nil || record.IsLater(stored.Version):
-		return nil, errLaterRelease
+	case unreadable(stored):
+		return nil, ErrUnreadable
 	}
-	return nil, ErrUnreadable
+	return nil, errLaterRelease
+}
+
+// unreadable reports whether there is a record that is damaged, or under a key that this replica lacks.
+func unreadable(stored shelf.Record) bool {
+	return stored.Version != nil && stored.Value == nil && !record.IsLater(stored.Version)
 }
 
 // A Request is a parked pause, and the link that leads to it.

@@ -78,6 +78,12 @@ func (r *Run) Journal(asked []Question) journal.Document {
 	return doc
 }
 
+// PastAYes reports whether the call has gone on from a yes: from an earlier round's
+// or, if the handler was entered, from this one's.
+func (r *Run) PastAYes(entered bool) bool {
+	return r.resumed.HadAYes() || entered && r.Journal(nil).HadAYes()
+}
+
 // Unread returns the keys of the refusals and filled-in forms that the run never came to.
 func (r *Run) Unread() (keys []string) {
 	r.mu.Lock()

@@ -38,10 +38,12 @@ func outcomes(round Round) string {
 	case Finished:
 		return "That call finished, so confirming again does it a second time."
 	case Failed:
+		const stopped = "That call failed at a question or a check, and nothing after that ran."
 		if round.PastAYes {
-			return "That call failed at a question or a check, and nothing after that ran. " + TextPastAYes + "."
-		} else if round.NotEntered {
-			return "That call failed at a question or a check, and nothing after that ran."
+			return stopped + " " + TextPastAYes + "."
+		}
+		if round.NotEntered {
+			return stopped
 		}
 		return "That call failed, perhaps after doing part of it."
 	case Paused:

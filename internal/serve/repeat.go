@@ -88,15 +88,16 @@ func (s *server[R, Q]) repeat(ctx context.Context, round history.Round, decision
 // roundAfterPage returns the round that took the answer to a pause at a page, and
 // waits for it like any retry.
 func (s *server[R, Q]) roundAfterPage(ctx context.Context, paused history.Round) (history.Round, error) {
+	book := s.book()
 	read := func(ctx context.Context) (history.Round, error) {
-		return s.book().Round(ctx, paused.Next, history.Hearsay{Since: paused.At})
+		return book.Round(ctx, paused.Next, history.Hearsay{Since: paused.At})
 	}
 	next, err := read(ctx)
 	if err != nil || next.State == history.NotStarted || next.Settled() {
 		return next, err
 	}
 	s.startWaiting(ctx)
-	return s.book().Await(ctx, next, time.Now().Add(history.Patience), read)
+	return book.Await(ctx, next, time.Now().Add(history.Patience), read)
 }
 
 // RawParts returns the parts of a kept result that decoding into Go values would

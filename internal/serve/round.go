@@ -8,7 +8,6 @@ import (
 
 	"github.com/roundseal/roundseal"
 	"github.com/roundseal/roundseal/internal/asking"
-	"github.com/roundseal/roundseal/internal/format/journal"
 	"github.com/roundseal/roundseal/internal/format/kept"
 	"github.com/roundseal/roundseal/internal/history"
 	"github.com/roundseal/roundseal/internal/report"
@@ -75,8 +74,7 @@ func (r *round[R, Q]) close(ctx context.Context, ending history.State, next step
 	report.IfUnknown(ctx, r.Guard, r.call(ctx), history.Round{ID: r.guarded.ID(), State: ending}, r.history.Decisions()...)
 	record := kept.Round{Ending: string(ending), NextOnPage: next.wait != nil}
 	if ending == history.Failed && (!r.entered || r.atQuestion) {
-		resumed, _ := journal.Decode(r.resumed.Journal) // without one there was no yes
-		record.NotEntered, record.PastAYes = true, resumed.HadAYes() || r.entered && r.current.Journal(nil).HadAYes()
+		record.NotEntered, record.PastAYes = true, r.current != nil && r.current.PastAYes(r.entered)
 	}
 	// Also after a failure, since a store can park a request and then report an error.
 	if id, expiresAt := r.guarded.Next(); id != "" {

@@ -56,5 +56,6 @@ func (s *Setup) zone() *time.Location {
 	return s.Pages.Site().Zone()
 }
 
-// book is nil if the store keeps no records.
+// book is nil if the store keeps no records. It is not that of the pages, whose
+// waiters would share their reading of a whole call with one who wants a single round.
 func (s *Setup) book() *history.Book { return history.Open(shelf.Of(s.Guard.Records)) }
