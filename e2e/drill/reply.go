@@ -41,6 +41,7 @@ const (
 	saysEarlier  = "Tell the user about an earlier call"
 
 	saysRunning      = "call is still running"
+	saysNoRecordYet  = "has no record yet"
 	saysCannotLookUp = "cannot look up right now"
 	saysCrowded      = "calls are already waiting for an approval"
 )
@@ -86,5 +87,5 @@ func endOf(reply rawclient.Response) end {
 func comeBack(reply rawclient.Response) bool {
 	text := reply.Text()
 	return reply.Error.Code == internalError || strings.Contains(text, saysCannotLookUp) || strings.Contains(text, saysCrowded) ||
-		strings.Contains(text, saysRunning) && !linkPattern.MatchString(text)
+		strings.Contains(text, saysNoRecordYet) || strings.Contains(text, saysRunning) && !linkPattern.MatchString(text)
 }
