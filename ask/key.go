@@ -16,9 +16,9 @@ import (
 // which of two payments this is.
 //
 // With Policy.KeepResult, a call that is started anew inherits the key of the last
-// identical call, unless that call finished. So a second yes after a crash or a
-// timeout acts once, and a repeat of a finished call acts again. A provider may
-// answer an inherited key by repeating the earlier call's failure.
+// identical call that took one, unless that call has finished by now. So a second yes
+// after a crash or a timeout acts once, and a repeat of a finished call acts again.
+// A provider may answer an inherited key by repeating the earlier call's failure.
 //
 // If the store cannot say what the last call did, IdempotencyKey fails. Without
 // KeepResult, each call has a key of its own.
