@@ -1,12 +1,11 @@
 package approve_test
 
 import (
+	"context"
 	"errors"
 	"net"
 	"net/http/httptest"
 	"os"
-	"path/filepath"
-	"runtime"
 	"strings"
 	"testing"
 	"time"
@@ -39,14 +38,21 @@ func TestALocalPageNeedsOnlyItsLink(t *testing.T) {
 	lacks(t, site.Log(), request.Link)
 }
 
-func TestALocalPageChecksHost(t *testing.T) {
+func TestALocalPageTakesAnyLoopbackHostAndNoOther(t *testing.T) {
 	request := pagetest.Local(t, nil).Park(pagetest.Pause{})
 	_, port, _ := net.SplitHostPort(hostOf(request.URL))
-	for _, host := range []string{"rebound.example:" + port, "127.0.0.1.rebound.example:" + port, "127.0.0.1:1"} {
+	for _, host := range []string{"rebound.example:" + port, "127.0.0.1.rebound.example:" + port, "localhost.rebound.example", "rebound.localhost", "0.0.0.0:" + port, "192.0.2.1:" + port} {
 		get(t, request.URL, "", "Host", host).want(403).wantNoRequest()
 		post(t, request.URL, "", yes, "Host", host).want(403)
 	}
 	wantUndecided(t, request)
+	for _, host := range []string{"localhost:" + port, "LocalHost", "127.0.0.1:1", "127.0.0.2:8080", "[::1]:8080", "[::1]"} {
+		get(t, request.URL, "", "Host", host).want(200, "Send the money?")
+	}
+	post(t, request.URL, "", yes, "Host", "localhost:8080", "Origin", "http://localhost:9090").want(403)
+	if to := post(t, request.URL, "", yes, "Host", "localhost:8080", "Origin", "http://localhost:8080").want(303).header.Get("Location"); to != "/"+request.Link {
+		t.Errorf("the answer leads to %q, which is not forwarded", to)
+	}
 }
 
 func TestLocalPagesAreNotToBeMounted(t *testing.T) {
@@ -96,65 +102,71 @@ func TestAFailedOpenerIsReportedWithoutTheLink(t *testing.T) {
 		func(url string) error { return errors.New("cannot open " + url) },
 		func(url string) error { panic(url) },
 	} {
-		request := pagetest.Local(t, &approve.LocalOptions{Open: open}).Park(pagetest.Pause{})
-		err := request.Announce()
-		wantError(t, err, "no browser opened", "BROWSER")
-		lacks(t, err.Error(), request.Link)
-	}
-}
-
-func TestABrowserInTheForegroundIsNotWaitedFor(t *testing.T) {
-	t.Parallel()
-	for _, visits := range []bool{true, false} {
-		quit := make(chan struct{})
-		site := pagetest.Local(t, &approve.LocalOptions{Open: func(url string) error {
-			if visits {
-				get(t, url, "")
-			}
-			<-quit
-			return errors.New("crashed at " + url)
-		}})
+		site := pagetest.Local(t, &approve.LocalOptions{Open: open})
 		request := site.Park(pagetest.Pause{})
-		if err := request.Announce(); err != nil {
-			t.Error(err)
-		}
-		close(quit)
-		for deadline := time.Now().Add(time.Minute); !visits && !strings.Contains(site.Log(), "crashed") && time.Now().Before(deadline); {
-			time.Sleep(time.Millisecond)
-		}
-		if logged := strings.Contains(site.Log(), "crashed"); logged == visits {
-			t.Errorf("visits is %v, and the log is %q", visits, site.Log())
-		}
-		lacks(t, site.Log(), request.Link)
+		err := request.Announce()
+		wantError(t, err, "no browser opened")
+		contains(t, site.Log(), "cause=notify", "no browser opened")
+		lacks(t, err.Error()+site.Log(), request.Link)
 	}
 }
 
-func TestTheBrowserVariableIsHonoured(t *testing.T) {
-	if runtime.GOOS == "windows" {
-		t.Skip("the opener is a shell script")
+func TestAPageThatIsFetchedHasOpenedWhateverItsOpenerSays(t *testing.T) {
+	quit, ended := make(chan struct{}), make(chan struct{})
+	site := pagetest.Local(t, &approve.LocalOptions{Open: func(url string) error {
+		defer close(ended) // which would panic on a second tab
+		get(t, url, "")
+		<-quit
+		return errors.New("crashed")
+	}})
+	request := site.Park(pagetest.Pause{})
+	first := request.Announce()
+	close(quit)
+	<-ended
+	if err := errors.Join(first, request.Announce()); err != nil {
+		t.Error(err)
 	}
-	dir := t.TempDir()
-	for _, name := range []string{"opener", "my opener"} {
-		if err := os.WriteFile(filepath.Join(dir, name), []byte("#!/bin/sh\necho \"$@\" >\"${0%/*}/got\"\n"), 0o755); err != nil {
-			t.Fatal(err)
+	lacks(t, site.Log(), "crashed")
+}
+
+func TestAFailureThatNoCallWaitedForIsTheNextCallsAndThenTriedAgain(t *testing.T) {
+	outcomes := make(chan error)
+	site := pagetest.Local(t, &approve.LocalOptions{Open: func(string) error { return <-outcomes }})
+	request := site.Park(pagetest.Pause{})
+	gone, leave := context.WithCancel(t.Context())
+	leave()
+	if err := site.Lot.Site().Announce(gone, nil, request.Request); err != nil {
+		t.Error(err)
+	}
+	outcomes <- errors.New("crashed")
+	wantError(t, request.Announce(), "crashed")
+
+	go func() { outcomes <- errors.New("crashed again") }()
+	wantError(t, request.Announce(), "crashed again")
+	get(t, request.URL, "").want(200) // it opened after all
+	close(outcomes)
+	if err := request.Announce(); err != nil || strings.Count(site.Log(), "crashed") != 2 {
+		t.Errorf("%v\n%s", err, site.Log())
+	}
+}
+
+func TestCloseWaitsForTheRedirectAndTheReloadAfterAClick(t *testing.T) {
+	t.Parallel()
+	for _, reload := range []bool{false, true} {
+		site := pagetest.Local(t, nil)
+		request := site.Park(pagetest.Pause{})
+		post(t, request.URL, "", yes).want(303)
+		if reload && get(t, request.URL, "").header.Get("Refresh") == "" {
+			t.Fatal("the page does not reload")
 		}
-	}
-	for variable, want := range map[string]string{
-		"DIR/opener":                 "URL",
-		"DIR/my opener":              "URL",
-		"DIR/opener --new-tab":       "--new-tab URL",
-		"DIR/opener --app=%s -x":     "--app=URL -x",
-		"DIR/none::false:DIR/opener": "URL",
-		"false":                      "",
-		"DIR/none":                   "",
-	} {
-		t.Setenv("BROWSER", strings.ReplaceAll(variable, "DIR", dir))
-		_ = os.Remove(filepath.Join(dir, "got"))
-		request := pagetest.Local(t, nil).Park(pagetest.Pause{})
-		err := request.Announce()
-		got, _ := os.ReadFile(filepath.Join(dir, "got"))
-		if (err != nil) != (want == "") || strings.TrimSpace(string(got)) != strings.ReplaceAll(want, "URL", request.URL) {
-			t.Errorf("BROWSER=%s ran with %q: %v", variable, got, err)
+		closed := make(chan error)
+		go func() { closed <- site.Pages.Close() }()
+		time.Sleep(200 * time.Millisecond)
+		if get(t, request.URL, "").want(200, "Approved").header.Get("Refresh") != "" {
+			t.Error("a page reloads from a server that is closing")
+		}
+		if err := <-closed; err != nil {
+			t.Error(err)
 		}
 	}
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"net/http"
-	"net/netip"
 	"net/url"
 	"path"
 	"strings"
@@ -101,7 +100,8 @@ func (p *Pages) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	web.SiteOf((*approval.Lot)(p)).ServeHTTP(w, r)
 }
 
-// Close ends the listener of [Local] pages, after which they cannot ask. It does
+// Close ends the listener of [Local] pages, after which they cannot ask. It first
+// gives a tab that was just answered a few seconds to load its outcome. It does
 // nothing to pages from [New], whose server is yours.
 func (p *Pages) Close() error { return web.SiteOf((*approval.Lot)(p)).Close() }
 
@@ -111,7 +111,7 @@ func parseBaseURL(address string) (*url.URL, error) {
 	switch {
 	case err != nil || base.Hostname() == "":
 		return nil, errors.New("approve: Options.BaseURL is not a full address: give one such as https://bank.example/approve")
-	case base.Scheme != "https" && (base.Scheme != "http" || !isLoopback(base.Hostname())):
+	case base.Scheme != "https" && (base.Scheme != "http" || !web.IsLoopback(base.Hostname())):
 		return nil, errors.New("approve: Options.BaseURL must be https, or http on localhost, 127.0.0.1 or [::1]")
 	case base.User != nil || strings.ContainsAny(address, "?#"):
 		return nil, errors.New("approve: Options.BaseURL has a user, query or fragment: give only a host and a path")
@@ -119,11 +119,6 @@ func parseBaseURL(address string) (*url.URL, error) {
 		return nil, errors.New("approve: the path of Options.BaseURL has an empty or dotted segment: write it plainly, such as /approve")
 	}
 	return base, nil
-}
-
-func isLoopback(host string) bool {
-	address, _ := netip.ParseAddr(host)
-	return address.IsLoopback() || strings.EqualFold(host, "localhost")
 }
 
 func exported(request *approval.Request, address string) Request {

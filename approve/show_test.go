@@ -3,6 +3,8 @@ package approve_test
 import (
 	"encoding/json"
 	"fmt"
+	"net/http"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -53,6 +55,25 @@ func TestAnUnknownLinkSaysSo(t *testing.T) {
 	}
 	contains(t, site.Log(), "no prefix stripped")
 	wantUndecided(t, request)
+}
+
+func TestWhatAChatProgramAppendsToALinkIsIgnored(t *testing.T) {
+	var signedInAt []string
+	site := pagetest.New(t, approve.Options{SignIn: func(w http.ResponseWriter, r *http.Request) (*roundseal.Principal, error) {
+		signedInAt = append(signedInAt, r.URL.EscapedPath())
+		return pagetest.SignIn(w, r)
+	}})
+	request := site.Park(pagetest.Pause{})
+	for _, tail := range []string{"**", ".", ")", "/", ").", "%2A%2A", "_", "%60", "%3E", "%20", "。"} {
+		get(t, request.URL+tail, caller).want(200, "Send the money?")
+		get(t, request.URL+tail, "someone-else").want(403).wantNoRequest()
+	}
+	if to := post(t, request.URL+"**", caller, yes).want(303).header.Get("Location"); !request.Decision().Accepted || to != "/approve/"+request.Link {
+		t.Errorf("the answer leads to %q", to)
+	}
+	if paths := slices.Compact(signedInAt); len(paths) != 1 || paths[0] != "/approve/"+request.Link {
+		t.Errorf("a sign-in would come back to %q", paths)
+	}
 }
 
 func TestThePageSaysOnlyWhatTheRecordsShow(t *testing.T) {

@@ -23,10 +23,10 @@ var needs = map[string]struct{ code, tests []string }{
 	"ask":               {code: []string{jsonSchema}},
 	"ask/asktest":       {code: []string{jsonSchema}},
 	"gate":              {code: []string{jsonSchema}},
-	"approve":           {code: []string{jsonSchema, "github.com/pkg/browser"}},
-	"approve/oidc":      {code: []string{"github.com/coreos/go-oidc/v3", "golang.org/x/oauth2", jsonSchema}, tests: []string{"github.com/pkg/browser"}},
-	"gosdk":             {code: []string{jsonSchema, "github.com/pkg/browser", "github.com/modelcontextprotocol/go-sdk"}},
-	"mcpgo":             {code: []string{jsonSchema, "github.com/pkg/browser", "github.com/mark3labs/mcp-go"}},
+	"approve":           {code: []string{jsonSchema, "github.com/google/shlex"}},
+	"approve/oidc":      {code: []string{"github.com/coreos/go-oidc/v3", "golang.org/x/oauth2", jsonSchema}, tests: []string{"github.com/google/shlex"}},
+	"gosdk":             {code: []string{jsonSchema, "github.com/google/shlex", "github.com/modelcontextprotocol/go-sdk"}},
+	"mcpgo":             {code: []string{jsonSchema, "github.com/google/shlex", "github.com/mark3labs/mcp-go"}},
 	"otelseal":          {code: []string{xText, "go.opentelemetry.io/otel", "go.opentelemetry.io/otel/metric"}},
 }
 

@@ -22,9 +22,12 @@ import (
 
 const urlOnly = `{"elicitation":{"url":{}}}`
 
-// atOnce makes request a retry after a declined prompt, which does not wait for the page.
+// later is an answer to the prompt that neither opens the link nor refuses it.
+const later = `{"action":"later"}`
+
+// atOnce makes request a retry after that answer, which does not wait for the page.
 func atOnce(request rawclient.Request) rawclient.Request {
-	request.Capabilities, request.Answers = urlOnly, `{"roundseal.page":`+decline+`}`
+	request.Capabilities, request.Answers = urlOnly, `{"roundseal.page":`+later+`}`
 	return request
 }
 
@@ -183,8 +186,8 @@ func TestAClientThatOpensLinksIsPromptedOnce(t *testing.T) {
 		r.first.Capabilities = urlOnly
 		server := s.replica(roundseal.Config{}, new(action).after(require))
 		p := r.connect(signedIn{server})
-		r.told(p.call(decline), link.Load().(string))
-		if p.asked[0].URL != link.Load() || (p.asked[0].ElicitationID != "") != (r.version == old) {
+		r.told(p.call(later), link.Load().(string))
+		if p.asked[0].URL != link.Load() || p.asked[0].ElicitationID == "" {
 			r.Error(p.asked)
 		}
 		time.AfterFunc(300*time.Millisecond, func() { _, _ = browse(link.Load().(string), "alice", "accept") })

@@ -31,6 +31,9 @@ const (
 	silence  = "" // an old client that never answers
 )
 
+// afterReading, before an answer, has it take as long as a person's.
+const afterReading = "after reading: "
+
 func fill(content string) string { return `{"action":"accept","content":` + content + `}` }
 
 // A peer is a client on stdio, of either era, that answers exactly as it is told.
@@ -40,6 +43,8 @@ type peer struct {
 	conn  net.Conn
 	lines *bufio.Reader
 	asked []asked // in the last call
+
+	progress []json.RawMessage // the params of each such notification
 }
 
 type asked struct {
@@ -74,8 +79,8 @@ func (r *rig) connect(server fixture.Server) *peer {
 	_ = ours.SetDeadline(time.Now().Add(time.Minute))
 	p := &peer{rig: r, conn: ours, lines: bufio.NewReader(ours)}
 	if r.version != modern {
-		p.exchange(fmt.Sprintf(`{"jsonrpc":"2.0","id":0,"method":"initialize","params":{"protocolVersion":%q,"capabilities":%s,"clientInfo":{"name":"peer","version":"1"}}}`,
-			r.version, cmp.Or(r.first.Capabilities, `{"elicitation":{"form":{},"url":{}},"roots":{}}`)), nil)
+		p.exchange(fmt.Sprintf(`{"jsonrpc":"2.0","id":0,"method":"initialize","params":{"protocolVersion":%q,"capabilities":%s,"clientInfo":{"name":%q,"version":"1"}}}`,
+			r.version, cmp.Or(r.first.Capabilities, `{"elicitation":{"form":{},"url":{}},"roots":{}}`), cmp.Or(r.first.Client, "peer")), nil)
 		p.write(`{"jsonrpc":"2.0","method":"notifications/initialized"}`)
 	}
 	return p
@@ -103,6 +108,9 @@ func (p *peer) exchange(request string, answer func(json.RawMessage) string) raw
 			response.Body = string(line)
 			return response
 		}
+		if message.Method == "notifications/progress" {
+			p.progress = append(p.progress, message.Params)
+		}
 		if message.ID != nil {
 			if result := answer(message.Params); result != silence {
 				p.write(fmt.Sprintf(`{"jsonrpc":"2.0","id":%s,"result":%s}`, message.ID, result))
@@ -119,7 +127,11 @@ func (p *peer) call(answers ...string) rawclient.Response {
 		if p.asked = append(p.asked, fixture.Convert[asked](params)); len(p.asked) > len(answers) {
 			p.Fatalf("one question too many: %s\n%s", params, p.log)
 		}
-		return answers[len(p.asked)-1]
+		answer, slow := strings.CutPrefix(answers[len(p.asked)-1], afterReading)
+		if slow {
+			time.Sleep(600 * time.Millisecond)
+		}
+		return answer
 	}
 	request := p.first
 	if p.version != modern {

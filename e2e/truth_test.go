@@ -213,7 +213,7 @@ func TestATokensRetryFollowsItsCallThroughAPage(t *testing.T) {
 		retry := r.first.Retry(r.asks(r.first, "confirm"), `{"confirm":`+empty+`}`)
 		link := s.link(retry)
 		again := atOnce(retry)
-		again.Answers = `{"confirm":` + empty + `,"roundseal.page":` + decline + `}`
+		again.Answers = `{"confirm":` + empty + `,"roundseal.page":` + later + `}`
 		if s.link(again) != link {
 			r.Error("the retry got another link")
 		}

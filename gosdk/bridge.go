@@ -77,9 +77,9 @@ func (x *exchange) watch(ctx context.Context, q mcp.InputRequest, req mcp.Reques
 		}
 		return send(ctx, req)
 	}
-	return serve.Relay(ctx, &x.Setup, x, q, func(ctx context.Context, elicitationID string) (mcp.Result, error) {
-		if params, ok := q.(*mcp.ElicitParams); ok && withID(params, elicitationID) != params {
-			return send(ctx, &mcp.ServerRequest[mcp.Params]{Session: x.session(), Params: withID(params, elicitationID)})
+	return serve.Relay(ctx, &x.Setup, x, q, func(ctx context.Context, identified mcp.InputRequest) (mcp.Result, error) {
+		if params, ok := identified.(*mcp.ElicitParams); ok && identified != q {
+			return send(ctx, &mcp.ServerRequest[mcp.Params]{Session: x.session(), Params: params})
 		}
 		return send(ctx, req)
 	})

@@ -11,6 +11,9 @@ import (
 
 func (x *exchange) Client(context.Context) serve.Client {
 	client := serve.Client{Old: x.isOld(), OverHTTP: x.request.GetExtra() != nil}
+	if info := x.described().ClientInfo(); info != nil {
+		client.Name = info.Name
+	}
 	session := x.session()
 	client.Unreachable = session == nil || client.OverHTTP && session.ID() == ""
 
@@ -28,6 +31,12 @@ func (x *exchange) Client(context.Context) serve.Client {
 }
 
 func (*exchange) Waiting(context.Context) {}
+
+func (x *exchange) Progress(ctx context.Context, progress float64, message string) {
+	if token := x.described().Params.GetProgressToken(); token != nil && x.session() != nil {
+		_ = x.session().NotifyProgress(ctx, &mcp.ProgressNotificationParams{ProgressToken: token, Progress: progress, Message: message}) // the call does not depend on it
+	}
+}
 
 func (x *exchange) session() *mcp.ServerSession {
 	session, _ := x.request.GetSession().(*mcp.ServerSession)
@@ -57,21 +66,21 @@ func (*exchange) Inspect(q mcp.InputRequest) (needs serve.Capabilities, none ser
 	return needs, none
 }
 
-// withID returns params, or a copy with this id if it is for a URL and has none.
-func withID(params *mcp.ElicitParams, elicitationID string) *mcp.ElicitParams {
-	if params.URL == "" || params.ElicitationID != "" {
-		return params
+func (*exchange) Identify(q mcp.InputRequest, elicitationID string) mcp.InputRequest {
+	params, _ := q.(*mcp.ElicitParams)
+	if params == nil || params.URL == "" || params.ElicitationID != "" {
+		return q
 	}
 	own := *params
 	own.ElicitationID = elicitationID
 	return &own
 }
 
-func (x *exchange) Send(ctx context.Context, q mcp.InputRequest, elicitationID string) (any, error) {
+func (x *exchange) Send(ctx context.Context, q mcp.InputRequest) (any, error) {
 	switch p := q.(type) {
 	case *mcp.ElicitParams:
 		raw := new(mcp.ElicitResult)
-		checked, err := x.session().Elicit(context.WithValue(ctx, rawAnswerKey{}, raw), withID(p, elicitationID))
+		checked, err := x.session().Elicit(context.WithValue(ctx, rawAnswerKey{}, raw), p)
 		if err == nil && checked.Content == nil {
 			checked.Content, checked.Meta = raw.Content, raw.Meta
 		}

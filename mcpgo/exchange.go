@@ -24,7 +24,9 @@ type exchange[R any] struct {
 	header         http.Header
 	arguments      any // a json.RawMessage is taken as it is
 	received       mcp.MultiRoundTripParams
+	meta           *mcp.Meta
 	inTask         bool
+	detached       bool // see serve.Client
 	tool           serve.Tool
 	handle         func(ctx context.Context, given mcp.MultiRoundTripParams, header http.Header) (reply[R], error)
 }

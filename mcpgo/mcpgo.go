@@ -4,8 +4,8 @@
 // on writing and reading plain RequestState, and may use package ask, which is
 // also the only way for a resource handler of this SDK to pause.
 //
-// A call that runs as a task gets no state and no answers, and a pause in it is
-// an error.
+// A call that runs as a task gets no state and no answers, and can ask only on
+// an approval page.
 package mcpgo
 
 import (

@@ -27,6 +27,7 @@ type protector struct {
 func (p *protector) tool(next server.ToolHandlerFunc) server.ToolHandlerFunc {
 	return func(ctx context.Context, req mcp.CallToolRequest) (*mcp.CallToolResult, error) {
 		x := p.toolExchange(ctx, &req)
+		x.detached = x.inTask // the SDK runs middleware within the task
 		x.handle = func(ctx context.Context, given mcp.MultiRoundTripParams, header http.Header) (reply[*mcp.CallToolResult], error) {
 			own := req
 			own.Params.MultiRoundTripParams, own.Header = given, header
@@ -43,7 +44,7 @@ func (p *protector) tool(next server.ToolHandlerFunc) server.ToolHandlerFunc {
 func (p *protector) toolExchange(ctx context.Context, req *mcp.CallToolRequest) *exchange[*mcp.CallToolResult] {
 	x := &exchange[*mcp.CallToolResult]{
 		protector: p, results: toolResults{}, method: serve.CallTool, target: req.Params.Name, header: req.Header,
-		arguments: req.GetRawArguments(), received: req.Params.MultiRoundTripParams, inTask: runsAsTask(ctx, req),
+		arguments: req.GetRawArguments(), received: req.Params.MultiRoundTripParams, meta: req.Params.Meta, inTask: runsAsTask(ctx, req),
 	}
 	if p.Gate != nil || p.Pages != nil { // now, because the SDK has just chosen the handler
 		x.tool = describeTool(findTool(ctx, p.server, req.Params.Name))
@@ -55,7 +56,7 @@ func (p *protector) prompt(next server.PromptHandlerFunc) server.PromptHandlerFu
 	return func(ctx context.Context, req mcp.GetPromptRequest) (*mcp.GetPromptResult, error) {
 		x := exchange[*mcp.GetPromptResult]{
 			protector: p, results: promptResults{}, method: serve.GetPrompt, target: req.Params.Name, header: req.Header,
-			arguments: req.Params.Arguments, received: req.Params.MultiRoundTripParams,
+			arguments: req.Params.Arguments, received: req.Params.MultiRoundTripParams, meta: req.Params.Meta,
 			handle: func(ctx context.Context, given mcp.MultiRoundTripParams, header http.Header) (reply[*mcp.GetPromptResult], error) {
 				own := req
 				own.Params.MultiRoundTripParams, own.Header = given, header
@@ -73,7 +74,7 @@ func (p *protector) resource(next server.ResourceHandlerFunc) server.ResourceHan
 	return func(ctx context.Context, req mcp.ReadResourceRequest) ([]mcp.ResourceContents, error) {
 		x := exchange[[]mcp.ResourceContents]{
 			protector: p, results: resourceResults{}, method: serve.ReadResource, target: req.Params.URI, header: req.Header,
-			arguments: sentArguments(req.Params.Arguments), received: req.Params.MultiRoundTripParams,
+			arguments: sentArguments(req.Params.Arguments), received: req.Params.MultiRoundTripParams, meta: req.Params.Meta,
 			handle: func(ctx context.Context, given mcp.MultiRoundTripParams, header http.Header) (reply[[]mcp.ResourceContents], error) {
 				own := req
 				own.Params.MultiRoundTripParams, own.Header = given, header

@@ -10,24 +10,45 @@ import (
 	"github.com/roundseal/roundseal/internal/serve"
 )
 
+// stdioWorkers is the default size of the pool that runs tools on stdio. The SDK
+// does not tell what it was set to.
+const stdioWorkers = 5
+
 func (x *exchange[R]) Client(ctx context.Context) serve.Client {
-	if server.IsModernRequest(ctx) {
-		return serve.Client{InTask: x.inTask, OverHTTP: len(x.header) > 0, Declared: serve.MultipleChoice | declared(server.RequestProtocolInfoFromContext(ctx).ClientCapabilities)}
+	client := serve.Client{InTask: x.inTask, Detached: x.detached, OverHTTP: len(x.header) > 0}
+	if session := server.ClientSessionFromContext(ctx); session != nil && session.SessionID() == "stdio" && x.method == serve.CallTool && !x.detached {
+		client.Workers = stdioWorkers
 	}
-	client := serve.Client{InTask: x.inTask, OverHTTP: len(x.header) > 0, Old: true, Unreachable: true}
+	if server.IsModernRequest(ctx) {
+		request := server.RequestProtocolInfoFromContext(ctx)
+		if client.Declared = serve.MultipleChoice | declared(request.ClientCapabilities); request.ClientInfo != nil {
+			client.Name = request.ClientInfo.Name
+		}
+		return client
+	}
+	client.Old, client.Unreachable = true, true
 	// Over stateless HTTP the session is made for this one request. It has seen no
 	// handshake, and the answer to a question would never find it.
 	if session, ok := server.ClientSessionFromContext(ctx).(interface {
 		server.SessionWithClientInfo
-		server.SessionWithElicitation
 		server.SessionWithProtocolVersion
 	}); ok && session.SessionID() != "" && session.ProtocolVersion() != "" {
-		client.Unreachable, client.Declared = false, serve.OfVersion(session.ProtocolVersion())|declared(new(session.GetClientCapabilities()))
+		client.Name = session.GetClientInfo().Name
+		if _, elicits := session.(server.SessionWithElicitation); elicits {
+			client.Unreachable, client.Declared = false, serve.OfVersion(session.ProtocolVersion())|declared(new(session.GetClientCapabilities()))
+		}
 	}
 	return client
 }
 
 func (*exchange[R]) Waiting(context.Context) {}
+
+func (x *exchange[R]) Progress(ctx context.Context, progress float64, message string) {
+	if x.meta != nil && x.meta.ProgressToken != nil && !x.detached {
+		_ = x.server.SendNotificationToClient(ctx, "notifications/progress", // the call does not depend on it
+			map[string]any{"progressToken": x.meta.ProgressToken, "progress": progress, "message": message})
+	}
+}
 
 func declared(c *mcp.ClientCapabilities) serve.Capabilities {
 	if c == nil {
@@ -63,16 +84,21 @@ func (*exchange[R]) Inspect(q mcp.InputRequest) (needs serve.Capabilities, none 
 	return needs, none
 }
 
+func (*exchange[R]) Identify(q mcp.InputRequest, elicitationID string) mcp.InputRequest {
+	if q.Elicitation != nil && q.Elicitation.URL != "" {
+		params := *q.Elicitation
+		params.Mode, params.ElicitationID = cmp.Or(params.Mode, mcp.ElicitationModeURL), cmp.Or(params.ElicitationID, elicitationID)
+		q.Elicitation = &params
+	}
+	return q
+}
+
 // Send relies on Inspect having accepted q.
-func (x *exchange[R]) Send(ctx context.Context, q mcp.InputRequest, elicitationID string) (any, error) {
+func (x *exchange[R]) Send(ctx context.Context, q mcp.InputRequest) (any, error) {
 	request := mcp.Request{Method: string(q.Method)}
 	switch q.Method {
 	case mcp.MethodElicitationCreate:
-		params := *q.Elicitation
-		if params.URL != "" {
-			params.Mode, params.ElicitationID = cmp.Or(params.Mode, mcp.ElicitationModeURL), cmp.Or(params.ElicitationID, elicitationID)
-		}
-		return x.server.RequestElicitation(ctx, mcp.ElicitationRequest{Request: request, Params: params})
+		return x.server.RequestElicitation(ctx, mcp.ElicitationRequest{Request: request, Params: *q.Elicitation})
 	case mcp.MethodSamplingCreateMessage:
 		return x.server.RequestSampling(ctx, mcp.CreateMessageRequest{Request: request, CreateMessageParams: *q.Sampling})
 	default:

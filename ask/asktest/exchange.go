@@ -49,13 +49,17 @@ func (x *exchange) Question(q serve.Elicitation) serve.Elicitation {
 
 func (*exchange) Waiting(context.Context) {}
 
+func (*exchange) Progress(context.Context, float64, string) {}
+
+func (*exchange) Identify(q serve.Elicitation, _ string) serve.Elicitation { return q }
+
 func (*exchange) Append(result struct{}, _ string) struct{} { return result }
 
 func (*exchange) Inspect(q serve.Elicitation) (serve.Capabilities, serve.Elicitation) {
 	return 0, q
 }
 
-func (*exchange) Send(context.Context, serve.Elicitation, string) (any, error) {
+func (*exchange) Send(context.Context, serve.Elicitation) (any, error) {
 	return nil, errors.ErrUnsupported
 }
 

@@ -53,14 +53,14 @@ func (u *user) answer(questions []serve.Elicitation) (map[string]journal.Answer,
 }
 
 // Announce answers a page as soon as it opens. Its two buttons answer all its questions.
-func (u *user) Announce(ctx context.Context, request *approval.Request) (time.Duration, error) {
+func (u *user) Announce(ctx context.Context, _ *approval.Place, request *approval.Request) error {
 	var questions []serve.Elicitation
 	for _, q := range request.Questions {
 		questions = append(questions, serve.Elicitation{Key: q.Key, Message: serve.WithNotice(q.Notice, q.Message), URL: q.URL, Schema: q.Schema})
 	}
 	answers, err := u.answer(questions)
 	if u.stuck = err; err != nil {
-		return 0, err
+		return err
 	}
 	decision := parked.Decision{Accepted: true, Contents: map[string]json.RawMessage{}}
 	for _, q := range request.Questions {
@@ -74,12 +74,12 @@ func (u *user) Announce(ctx context.Context, request *approval.Request) (time.Du
 		decision.Accepted, decision.Contents[q.Key] = decision.Accepted && action == journal.Accept, answers[q.Key].Content
 	}
 	_, u.stuck = u.pages.Decide(ctx, request, decision)
-	return 0, u.stuck
+	return u.stuck
 }
 
-func (*user) Name() string                           { return "asktest" }
-func (*user) Admits(*roundseal.Principal) bool       { return true }
-func (*user) Offer(string) string                    { return "" }
-func (*user) Announces() bool                        { return true }
-func (*user) NeedsAnnouncing(*approval.Request) bool { return true }
-func (*user) Zone() *time.Location                   { return time.UTC }
+func (*user) Name() string                        { return "asktest" }
+func (*user) Admits(*roundseal.Principal) bool    { return true }
+func (*user) Offer(string) string                 { return "" }
+func (*user) Announces() bool                     { return true }
+func (*user) OthersAnswer(*approval.Request) bool { return false }
+func (*user) Zone() *time.Location                { return time.UTC }

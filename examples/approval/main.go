@@ -21,8 +21,7 @@ func main() {
 		flag.Usage()
 		os.Exit(2)
 	}
-	// The page after the click needs a server to come from, so that stays for a moment.
-	n := &narrator{out: os.Stdout, linger: 2 * time.Second}
+	n := &narrator{out: os.Stdout}
 	ctx, cancel := context.WithTimeoutCause(context.Background(), 5*time.Minute, errors.New("nobody answered in five minutes, so nothing was sent"))
 	err := n.narrate(ctx, *printLink)
 	cancel()

@@ -9,7 +9,6 @@ import (
 	"log/slog"
 	"strings"
 	"sync"
-	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
@@ -21,8 +20,6 @@ var errNoBrowser = errors.New("no browser opened")
 
 // A narrator plays the client, and tells what happens.
 type narrator struct {
-	linger time.Duration
-
 	mu  sync.Mutex
 	out io.Writer
 }
@@ -107,9 +104,6 @@ func (n *narrator) play(ctx context.Context, options *approve.LocalOptions) erro
 		n.say("The client calls again, as it was told. If you see no page, run this with -print.")
 	}
 	n.say("\nThe balance tool is read-only, so it runs without a question.")
-	if _, err := call("balance", nil); err != nil {
-		return err
-	}
-	time.Sleep(n.linger)
-	return nil
+	_, err = call("balance", nil)
+	return err
 }

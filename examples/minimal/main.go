@@ -33,9 +33,10 @@ func main() {
 	if err != nil {
 		log.Fatal(err)
 	}
+	defer pages.Close()
 	gosdk.Protect(server, guard, &gosdk.Options{Gate: gate.Destructive, Pages: pages})
 
 	if err := server.Run(context.Background(), &mcp.StdioTransport{}); err != nil {
-		log.Fatal(err)
+		log.Print(err)
 	}
 }

@@ -47,7 +47,7 @@ func (l *Lot) Decide(ctx context.Context, r *Request, proposal parked.Decision) 
 	if ours && !proposal.Accepted { // no call may come to collect it
 		l.reportNo(ctx, r, Status{Decision: &proposal, stored: stored})
 		for _, q := range r.Questions {
-			if q.AnswerID != "" {
+			if q.AnswerID != "" && !proposal.Canceled {
 				l.book.NoteNo(ctx, history.Question{Caller: r.Caller, ID: q.AnswerID, KeepFor: time.Duration(r.KeepForMs) * time.Millisecond}, proposal.Time, q.Earlier)
 			}
 		}
@@ -92,7 +92,7 @@ func (l *Lot) reportNo(ctx context.Context, r *Request, s Status) (busy bool) {
 	}
 	var failed error
 	for _, q := range r.Questions {
-		no := journal.Entry{Key: q.Key, Kind: q.Kind, Message: q.Message, Action: journal.Decline, Decision: journal.DecisionID(r.TokenID, q.Key)}
+		no := journal.Entry{Key: q.Key, Kind: q.Kind, Message: q.Message, Action: s.Decision.Action(), Decision: journal.DecisionID(r.TokenID, q.Key)}
 		failed = errors.Join(failed, report.Decision(ctx, l.guard, r.index.call, no, s.Decision))
 	}
 	_, _ = edit(&leased, func(d *parked.Decision) bool {

@@ -66,12 +66,12 @@ type Site interface {
 	// Announces reports whether Announce does anything.
 	Announces() bool
 
-	// Announce passes a request's address on, and returns how soon to do so
-	// again, or zero for never.
-	Announce(ctx context.Context, request *Request) (again time.Duration, _ error)
+	// Announce passes the address of an open request on, if that is due. Every call
+	// that finds the request open calls it. It logs its error, which does not quote the link.
+	Announce(ctx context.Context, place *Place, request *Request) error
 
-	// NeedsAnnouncing reports whether whoever answers request has no other way to it.
-	NeedsAnnouncing(request *Request) bool
+	// OthersAnswer reports whether request may be for someone other than its caller.
+	OthersAnswer(request *Request) bool
 
 	// Zone is the time zone that people there are told times in.
 	Zone() *time.Location

@@ -49,7 +49,7 @@ func (w *world) call(on *replica, target string, patience time.Duration) {
 	}
 	r := w.check(on, stored, status, began, false)
 	if status.State == approval.Open {
-		err := on.lot.Announce(ctx, place, stored)
+		err := on.Announce(ctx, place, stored)
 		if w.checkError(on, client, err); err == nil && !on.Dead() {
 			w.do(func() { w.checkWasAnnounced(r) })
 		}

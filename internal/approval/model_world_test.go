@@ -63,15 +63,17 @@ func (w *world) do(f func()) {
 	f()
 }
 
-func (*replica) Name() string                           { return "model" }
-func (*replica) Admits(*roundseal.Principal) bool       { return true }
-func (*replica) Offer(link string) string               { return link }
-func (*replica) Announces() bool                        { return true }
-func (*replica) NeedsAnnouncing(*approval.Request) bool { return true }
-func (*replica) Zone() *time.Location                   { return time.UTC }
+func (*replica) Name() string                        { return "model" }
+func (*replica) Admits(*roundseal.Principal) bool    { return true }
+func (*replica) Offer(link string) string            { return link }
+func (*replica) Announces() bool                     { return true }
+func (*replica) OthersAnswer(*approval.Request) bool { return true }
+func (*replica) Zone() *time.Location                { return time.UTC }
 
-func (p *replica) Announce(ctx context.Context, r *approval.Request) (time.Duration, error) {
-	return 0, p.Do(ctx, opAnnounce, func() { p.w.do(func() { p.w.checkAnnounced(p.w.know(r)) }) })
+func (p *replica) Announce(ctx context.Context, place *approval.Place, r *approval.Request) error {
+	return place.AnnounceOnce(ctx, r, func(ctx context.Context) error {
+		return p.Do(ctx, opAnnounce, func() { p.w.do(func() { p.w.checkAnnounced(p.w.know(r)) }) })
+	})
 }
 
 func (p *replica) audit(ctx context.Context, d roundseal.Decision) error {

@@ -107,6 +107,14 @@ func (r *Request) EndsOn(decision *parked.Decision) bool {
 // Expired reports whether it is too late to decide.
 func (r *Request) Expired() bool { return !time.Now().Before(r.ExpiresAt) }
 
+// Until returns deadline, or the expiry if that comes first.
+func (r *Request) Until(deadline time.Time) time.Time {
+	if r.ExpiresAt.Before(deadline) {
+		return r.ExpiresAt
+	}
+	return deadline
+}
+
 // goneAt returns when the request's page stops telling what became of it.
 func (r *Request) goneAt() time.Time { return r.ExpiresAt.Add(history.Linger) }
 
@@ -127,12 +135,13 @@ func (r *Request) Decisions() (ids []string) {
 func (r *Request) Answers(decision *parked.Decision) map[string]json.RawMessage {
 	answers := make(map[string]json.RawMessage, len(r.Questions))
 	for _, q := range r.Questions {
-		answer := journal.Answer{Action: journal.Accept, Content: decision.Contents[q.Key]}
+		answer := journal.Answer{Action: decision.Action()}
 		switch {
 		case !decision.Accepted:
-			answer = journal.Answer{Action: journal.Decline}
 		case q.Kind != "":
 			answer.Content = json.RawMessage(`{"confirm":true}`)
+		default:
+			answer.Content = decision.Contents[q.Key]
 		}
 		answers[q.Key], _ = journal.Marshal(answer) // the contents came from JSON
 	}

@@ -160,10 +160,7 @@ func (l *Lot) RecallEarlier(ctx context.Context, r *Request, q parked.Question) 
 // Await returns the status of an open request once it is no longer open, or at the
 // deadline, or when ctx ends. It waits through an outage of the store.
 func (l *Lot) Await(ctx context.Context, r *Request, deadline time.Time) Status {
-	if r.ExpiresAt.Before(deadline) {
-		deadline = r.ExpiresAt
-	}
-	waiting, cancel := context.WithDeadline(ctx, deadline)
+	waiting, cancel := context.WithDeadline(ctx, r.Until(deadline))
 	defer cancel()
 	read := func(ctx context.Context) (Status, error) { return l.status(ctx, r, r.tooLateToClaim) }
 	for s, err := range l.answers.Readings(waiting, r.Link, read) {

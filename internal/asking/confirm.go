@@ -21,8 +21,9 @@ const MaxKeptMessage = 1024
 
 var (
 	confirmSchema = json.RawMessage(`{"type":"object","properties":{"confirm":{"type":"boolean"}},"required":["confirm"]}`)
-	// One client sends "cancel" for Accept with the box unticked.
-	confirmSent = json.RawMessage(`{"type":"object","properties":{"confirm":{"type":"boolean","title":"Tick this box to confirm"}},"required":["confirm"]}`)
+	// One client sends "cancel" for Accept with the box unticked. Another preselects
+	// true unless there is a default.
+	confirmSent = json.RawMessage(`{"type":"object","properties":{"confirm":{"type":"boolean","title":"Tick this box to confirm","default":false}},"required":["confirm"]}`)
 	confirmed   = json.RawMessage(`{"confirm":true}`)
 
 	confirmMisfit = Misfit{

@@ -29,6 +29,7 @@ type Run struct {
 	input   *Input
 	resumed journal.Document // as it came
 	moving  bool             // see Moving
+	unseen  []string         // see Unseen
 
 	mu       sync.Mutex
 	entries  []*entry

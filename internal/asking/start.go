@@ -3,8 +3,8 @@ package asking
 import (
 	"context"
 	"encoding/json"
-	"maps"
 	"slices"
+	"time"
 
 	"github.com/roundseal/roundseal/internal/format/journal"
 )
@@ -19,6 +19,10 @@ type Input struct {
 	FromPage bool // a page gave the answers
 	HasPages bool // a question that the client cannot show can go to a page
 	Audits   bool // a Confirm is reported too
+
+	// Unseen, if set, reports whether the refusals among Answers came too soon after
+	// a pause that was sent at this time to be a person's.
+	Unseen func(sent time.Time) bool
 
 	Witness Witness
 }
@@ -59,12 +63,13 @@ func Start(ctx context.Context, input Input) (*Run, *Stop, error) {
 		}
 	}
 	if input.HasPages && !input.FromPage {
-		r.divertEmptyAccepts(doc)
+		r.divert(doc)
 	}
 	if !slices.ContainsFunc(doc.Entries, (*journal.Entry).Unanswered) {
 		for _, kept := range doc.Entries {
 			r.add(&entry{Entry: *kept})
 		}
+		r.moving = r.unseen != nil && doc.ByHand != nil
 		return r, r.unknownAction(), nil
 	}
 
@@ -86,40 +91,6 @@ func Start(ctx context.Context, input Input) (*Run, *Stop, error) {
 	}
 	return r, first, nil
 }
-
-// divertEmptyAccepts drops each accept that shows that the client cannot fill in
-// fields, so that its question is asked again, on a page. It leaves that to a
-// Require whose whole message the journal lacks, and so the call ends.
-func (r *Run) divertEmptyAccepts(doc journal.Document) {
-	for _, key := range doc.Forms {
-		cut := slices.ContainsFunc(doc.Entries, func(e *journal.Entry) bool {
-			return e.Key == key && e.Kind.Required() && confirmation(e.Kind, key, e.Message).fingerprint() != e.Shown
-		})
-		if !cut && journal.ParseAnswer(r.answers[key]).Empty() {
-			r.toPage = append(r.toPage, key)
-			r.answers = maps.Clone(r.answers)
-			delete(r.answers, key)
-		}
-	}
-}
-
-// moveToPage makes the first diverted Require the run's one question. Were the
-// handler to run and ask it again, it might find no need to, and act with no yes.
-func (r *Run) moveToPage() {
-	at := slices.IndexFunc(r.entries, func(e *entry) bool { return e.Unanswered() && e.Kind.Required() && slices.Contains(r.toPage, e.Key) })
-	if at < 0 {
-		return
-	}
-	r.moving, r.used = true, map[string]bool{}
-	for _, e := range r.entries {
-		r.used[e.Key] = true // nothing is passed over, so the journal keeps all that is answered
-	}
-	open := r.entries[at]
-	r.note(confirmation(open.Kind, open.Key, open.Message), Misfit{})
-}
-
-// Moving reports whether the run has its question already, so that neither the gate nor the handler may run.
-func (r *Run) Moving() bool { return r.moving }
 
 // unknownAction looks through the answers to a hand-written pause, whose handler
 // might take anything but "decline" for a yes.
@@ -198,10 +169,3 @@ func (r *Run) HadAnswered(key string) bool {
 
 // HandlerAnswers returns the answers to the handler's own input requests.
 func (r *Run) HandlerAnswers() map[string]json.RawMessage { return r.answers }
-
-// NeedsPage reports whether the question with this key must be asked on a page:
-// the client could not show it, or a page has just given an answer that did not count.
-func (r *Run) NeedsPage(key string) bool {
-	_, answered := r.input.Answers[key]
-	return answered && r.input.FromPage || slices.Contains(r.toPage, key)
-}

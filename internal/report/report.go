@@ -29,7 +29,7 @@ func Decision(ctx context.Context, guard *roundseal.Guard, call roundseal.Call, 
 	}
 	d := roundseal.Decision{ID: e.Decision, Time: time.Now(), Call: call, Key: e.Key, Message: e.Message, Verdict: verdicts[e.Action]}
 	if page != nil {
-		d.Time, d.OnPage, d.Approver = page.Time, true, (*roundseal.Principal)(page.Approver)
+		d.Time, d.OnPage, d.Approver = page.Time, !page.Canceled, (*roundseal.Principal)(page.Approver)
 	}
 	return guard.Audit(ctx, d)
 }

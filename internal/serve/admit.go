@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"log/slog"
 	"time"
 
 	"github.com/roundseal/roundseal"
@@ -11,6 +12,7 @@ import (
 	"github.com/roundseal/roundseal/internal/asking"
 	"github.com/roundseal/roundseal/internal/format/journal"
 	"github.com/roundseal/roundseal/internal/history"
+	"github.com/roundseal/roundseal/internal/text"
 )
 
 // A ticket is what a round is admitted with.
@@ -19,6 +21,8 @@ type ticket struct {
 	answers map[string]json.RawMessage
 	place   *approval.Place  // where the call was looked up, if it was
 	page    *approval.PickUp // set if a page gave the answers
+
+	unseen func(sent time.Time) bool // for asking.Input
 }
 
 // claimed reports whether the round spent a token, so that no other can resume that.
@@ -52,7 +56,7 @@ func (r *round[R, Q]) turnAway(ctx context.Context, err error) step[R, Q] {
 	_, repeated := errors.AsType[*roundseal.Repeat](err)
 	switch {
 	case repeated && r.page != nil:
-		return step[R, Q]{wait: &atPage{Place: r.page.Place, missed: r.page}}
+		return step[R, Q]{wait: &atPage[R, Q]{Place: r.page.Place, missed: r.page}}
 	case repeated:
 		return r.repeat(ctx, r.history.Found, r.history.Decisions())
 	case r.page != nil && errors.Is(err, roundseal.ErrRejected):
@@ -70,13 +74,17 @@ func (r *round[R, Q]) start(ctx context.Context) (err error) {
 	}
 	input := asking.Input{
 		Journal: r.resumed.Journal, Answers: askedFor(r.resumed.Asked, r.answers),
-		FromPage: r.page != nil, HasPages: r.Pages != nil, Audits: r.Guard.Audits(),
+		FromPage: r.page != nil, HasPages: r.Pages != nil, Audits: r.Guard.Audits(), Unseen: r.unseen,
 		RoundID: r.guarded.ID(), Claimed: r.claimed(), Witness: r.witness(ctx, r.page),
 	}
 	var stop *asking.Stop
 	if r.current, stop, err = asking.Start(ctx, input); err != nil {
 		r.Guard.Fail(ctx, r.call(ctx), roundseal.CauseMisuse, err)
 		return Opaque(err)
+	}
+	for _, key := range r.current.Unseen() {
+		r.log(ctx, slog.LevelInfo, r.call(ctx), "roundseal: the client refused a question too fast to have shown it, so that is no answer, and the question goes to a page",
+			slog.String("client", r.exchange.Client(ctx).Name), slog.String("key", text.Printable(key)))
 	}
 	if stop != nil {
 		// Whoever says no because it was already done has a model that may lack the result.

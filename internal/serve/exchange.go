@@ -14,6 +14,7 @@ import (
 
 	"github.com/roundseal/roundseal"
 	"github.com/roundseal/roundseal/gate"
+	"github.com/roundseal/roundseal/internal/format/journal"
 	"github.com/roundseal/roundseal/internal/format/kept"
 )
 
@@ -62,13 +63,20 @@ type Exchange[R, Q any] interface {
 	// is not a valid input request, and its parts if it is an elicitation.
 	Inspect(q Q) (Capabilities, Elicitation)
 
-	// Send asks an old client q, as a request from the server. An elicitation of a
-	// URL that has no id of its own gets this one.
-	Send(ctx context.Context, q Q, elicitationID string) (answer any, err error)
+	// Identify returns q or, if that is an elicitation of a URL with no id, a copy
+	// with this one.
+	Identify(q Q, elicitationID string) Q
+
+	// Send asks an old client q, as a request from the server.
+	Send(ctx context.Context, q Q) (answer any, err error)
 
 	// Waiting is called once, before the request first waits: for an old client's
 	// answer, at a page, or for a round that another request is running.
 	Waiting(ctx context.Context)
+
+	// Progress notifies the client, if the request has a progress token. It is called
+	// from another goroutine, while the request waits.
+	Progress(ctx context.Context, progress float64, message string)
 
 	// Encode returns what the client gets for a reply or an error.
 	Encode(reply Reply[R, Q], err error) (kept.Reply, error)
@@ -93,10 +101,7 @@ type Reply[R, Q any] struct {
 }
 
 // An Elicitation is a form or, if URL is set, a page to visit.
-type Elicitation struct {
-	Key, Message, URL string
-	Schema            json.RawMessage
-}
+type Elicitation = journal.Elicitation
 
 // A Tool is what a tool says of itself. The zero Tool stands for one that cannot
 // be looked up.
@@ -127,6 +132,7 @@ func (t Tool) describe(call roundseal.Call) gate.Call {
 
 // A Client is what the policy knows of the caller's side.
 type Client struct {
+	Name     string // that it gives itself, if the request or its session says
 	Declared Capabilities
 
 	// Old is set before 2026-07-28: questions must go as requests from the server.
@@ -138,8 +144,14 @@ type Client struct {
 	// OverHTTP is set if the client can hang up without the request's context ending.
 	OverHTTP bool
 
-	// InTask is set if the call runs as a task, which has no way to pause.
+	// InTask is set if the call runs as a task, which can ask only on a page.
 	InTask bool
+
+	// Detached is set if that task has been created, so that no request waits for it.
+	Detached bool
+
+	// Workers is how many calls the transport serves at once, or zero for any number.
+	Workers int
 }
 
 // RawAnswers is for [Exchange.Answers].

@@ -77,6 +77,7 @@ func (x exchange) Run(ctx context.Context, _ string, _ map[string]json.RawMessag
 func (exchange) Tool(context.Context) (serve.Tool, bool)        { return serve.Tool{}, true }
 func (exchange) Refusal(text string) (string, bool)             { return text, true }
 func (exchange) Question(e serve.Elicitation) serve.Elicitation { return e }
+func (exchange) Progress(context.Context, float64, string)      {}
 func (x exchange) Waiting(context.Context)                      { x.waits++ }
 
 type wire struct {

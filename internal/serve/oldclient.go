@@ -6,6 +6,8 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
+	"time"
 
 	"github.com/roundseal/roundseal"
 	"github.com/roundseal/roundseal/internal/asking"
@@ -17,24 +19,33 @@ type sealed[R, Q any] struct {
 	from      *round[R, Q]
 	reply     Reply[R, Q]
 	questions []question // in the handler's order
+	watched   bool       // as in its draft
 }
 
 // askOldClient sends one question after another, since a person answers them. It
 // waits no longer than the token lives, and admit then rejects that.
 func (s *server[R, Q]) askOldClient(ctx context.Context, pause *sealed[R, Q]) step[R, Q] {
-	next := &ticket{token: pause.reply.State, answers: map[string]json.RawMessage{}}
+	// The questions go out one by one, so each refusal is timed here and not by the journal.
+	inPerson := map[string]json.RawMessage{}
+	next := &ticket{token: pause.reply.State, answers: map[string]json.RawMessage{}, unseen: func(time.Time) bool {
+		return !slices.ContainsFunc(pause.questions, func(q question) bool { return journal.ParseAnswer(inPerson[q.Key]).Refused() })
+	}}
 	tokenID, expiresAt := pause.from.guarded.Next()
 	waiting, cancel := context.WithDeadline(ctx, expiresAt)
 	defer cancel()
 	s.startWaiting(ctx)
 	for _, q := range pause.questions {
-		answer, err := s.exchange.Send(waiting, pause.reply.Questions[q.Key], rand.Text())
+		sent := time.Now()
+		answer, err := s.exchange.Send(waiting, pause.reply.Questions[q.Key])
 		if err != nil {
-			pause.from.current.ReportNoes(ctx, pause.from.witness(ctx, nil), tokenID, next.answers)
+			pause.from.current.ReportNoes(ctx, pause.from.witness(ctx, nil), tokenID, inPerson)
 		}
 		switch {
 		case err == nil:
 			next.answers[q.Key], _ = json.Marshal(answer) // one that fails is no answer
+			if !pause.watched || !journal.ParseAnswer(next.answers[q.Key]).Refused() || !s.exchange.Client(ctx).refusedUnseen(sent, time.Now()) {
+				inPerson[q.Key] = next.answers[q.Key]
+			}
 		case ctx.Err() == nil && waiting.Err() != nil:
 			return step[R, Q]{admit: next}
 		default:
@@ -52,7 +63,7 @@ func (s *server[R, Q]) askOldClient(ctx context.Context, pause *sealed[R, Q]) st
 
 // Relay applies the policy to the question of a hand-written pause that the SDK
 // sends to an old client by itself. Send does the sending.
-func Relay[R, Q, A any](ctx context.Context, setup *Setup, x Exchange[R, Q], q Q, send func(ctx context.Context, elicitationID string) (A, error)) (none A, _ error) {
+func Relay[R, Q, A any](ctx context.Context, setup *Setup, x Exchange[R, Q], q Q, send func(context.Context, Q) (A, error)) (none A, _ error) {
 	needs, elicitation := x.Inspect(q)
 	if err := Unaskable(ctx, setup, x, x.Client(ctx).needs(needs, elicitation)); err != nil {
 		return none, err
@@ -65,7 +76,7 @@ func Relay[R, Q, A any](ctx context.Context, setup *Setup, x Exchange[R, Q], q Q
 	round, _ := setup.Guard.Begin(ctx, call) // a call with no token is never refused
 	waiting, cancel := context.WithTimeout(ctx, round.Policy().TTL)
 	defer cancel()
-	answer, err := send(waiting, rand.Text())
+	answer, err := send(waiting, x.Identify(q, rand.Text()))
 	switch {
 	case err != nil && ctx.Err() == nil && errors.Is(waiting.Err(), context.DeadlineExceeded):
 		setup.Guard.Fail(ctx, call, roundseal.CauseCannotAsk, errors.New("roundseal: the client did not answer within Policy.TTL"))

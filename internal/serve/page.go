@@ -3,36 +3,29 @@ package serve
 import (
 	"cmp"
 	"context"
-	"crypto/rand"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"time"
 
 	"github.com/roundseal/roundseal"
 	"github.com/roundseal/roundseal/internal/approval"
+	"github.com/roundseal/roundseal/internal/asking"
 	"github.com/roundseal/roundseal/internal/form"
-	"github.com/roundseal/roundseal/internal/format/journal"
 	"github.com/roundseal/roundseal/internal/format/parked"
 	"github.com/roundseal/roundseal/internal/storehint"
 )
 
-const (
-	// lookupTimeout bounds the read that every call makes if there are pages.
-	lookupTimeout = time.Second
-
-	shortWait = 4 * time.Second  // some clients give up on a call after 5
-	longWait  = 25 * time.Second // many proxies after 30
-
-	// promptKey is the key of the one prompt that offers a page's link.
-	promptKey = "roundseal.page"
-)
+// lookupTimeout bounds the read that every call makes if there are pages.
+const lookupTimeout = time.Second
 
 // atPage is a call that is parked.
-type atPage struct {
+type atPage[R, Q any] struct {
 	*approval.Place
 	tokenID string           // if set, the request must be this token's
 	missed  *approval.PickUp // set if another call was first to claim its answers
+
+	refusedUnseen bool        // the client has just done that, and would do it to a prompt
+	otherwise     *step[R, Q] // if set, what to do if the page does not open
 }
 
 func fitsAPage(questions []question) bool {
@@ -42,6 +35,11 @@ func fitsAPage(questions []question) bool {
 		}
 	}
 	return len(questions) > 0
+}
+
+// couldPark reports whether a page could take these questions.
+func (s *server[R, Q]) couldPark(ctx context.Context, questions []question) bool {
+	return s.Pages != nil && s.canPark(s.call(ctx).Principal) && fitsAPage(questions)
 }
 
 // checkCanPark returns why the call cannot use a page. For a caller that may not
@@ -77,7 +75,7 @@ func (r *round[R, Q]) park(ctx context.Context, token string, questions []questi
 	case place.Parked == nil && r.token != "":
 		return r.end(tell(textOtherFlow, nil))
 	}
-	return step[R, Q]{wait: &atPage{Place: place}}
+	return step[R, Q]{wait: &atPage[R, Q]{Place: place, refusedUnseen: r.current.Unseen() != nil}}
 }
 
 func (s *server[R, Q]) notParked(ctx context.Context, err error) error {
@@ -115,7 +113,9 @@ func (s *server[R, Q]) lookUp(ctx context.Context) step[R, Q] {
 	case err != nil:
 		return s.withoutLookup(ctx, err)
 	case place.Link != "":
-		return step[R, Q]{wait: &atPage{Place: place}}
+		return step[R, Q]{wait: &atPage[R, Q]{Place: place}}
+	case s.refusesPrompt(): // of a request that has since expired
+		return s.end(tell(textPromptRefused, asking.ErrCanceled))
 	}
 	return step[R, Q]{admit: &ticket{place: place}}
 }
@@ -131,7 +131,7 @@ func (s *server[R, Q]) withoutLookup(ctx context.Context, cause error) step[R, Q
 
 // awaitPage returns the ticket of a parked call once its page is answered, or
 // else what the client gets.
-func (s *server[R, Q]) awaitPage(ctx context.Context, at *atPage) step[R, Q] {
+func (s *server[R, Q]) awaitPage(ctx context.Context, at *atPage[R, Q]) step[R, Q] {
 	call := s.call(ctx)
 	leave, ok := s.Pages.Enter(call.Principal)
 	if !ok {
@@ -153,9 +153,10 @@ func (s *server[R, Q]) awaitPage(ctx context.Context, at *atPage) step[R, Q] {
 	waited := status.State == approval.Open
 	if waited {
 		var instead *step[R, Q]
-		if status, instead = s.awaitAnswer(ctx, at.Place, request); instead != nil {
+		if status, instead = s.awaitAnswer(ctx, at, request); instead != nil {
 			return *instead
 		}
+		waited = status.Decision == nil || !status.Decision.Canceled // which the client has just sent itself
 	}
 	page := &approval.PickUp{Place: at.Place, Request: request, Status: status, MayBeGone: waited && s.exchange.Client(ctx).OverHTTP}
 	switch status.State {
@@ -175,68 +176,23 @@ func (s *server[R, Q]) awaitPage(ctx context.Context, at *atPage) step[R, Q] {
 
 // awaitAnswer sees that the link is passed on, and waits for the click. It may
 // return a step to take instead.
-func (s *server[R, Q]) awaitAnswer(ctx context.Context, place *approval.Place, request *approval.Request) (status approval.Status, instead *step[R, Q]) {
-	site, client := s.Pages.Site(), s.exchange.Client(ctx)
-	url := site.Offer(place.Link)
+func (s *server[R, Q]) awaitAnswer(ctx context.Context, at *atPage[R, Q], request *approval.Request) (status approval.Status, instead *step[R, Q]) {
+	site := s.Pages.Site()
 	s.startWaiting(ctx)
-	if url == "" {
-		s.waitUntil(longWait) // the wait for a browser to open counts too
+	deadline := s.waitUntil(ctx, at.Place) // the wait for a browser to open counts too
+	announcing, cancel := context.WithDeadline(ctx, request.Until(deadline))
+	defer cancel()
+	switch url, err := site.Offer(at.Link), site.Announce(announcing, at.Place, request); {
+	case err != nil && url == "" && at.otherwise != nil && at.Forget(ctx):
+		return status, at.otherwise
+	case err != nil && url == "":
+		return status, new(s.end(tell(textNotOpened(err), err)))
+	case err != nil && site.OthersAnswer(request):
+		return status, new(s.end(tell(textNotNotified, err)))
+	case url != "":
+		return s.handOver(ctx, at, request, url)
 	}
-	if err := s.Pages.Announce(ctx, place, request); err != nil {
-		s.Guard.Fail(ctx, s.call(ctx), roundseal.CauseNotify, fmt.Errorf("roundseal: an approval request was not passed on, and the next call tries again: %w", err))
-		if site.NeedsAnnouncing(request) {
-			return status, new(s.end(tell(textNotAnnounced(url), err)))
-		}
-	}
-	answer := s.exchange.Answers()[promptKey]
-	if url != "" && place.Parked != nil { // the client has yet to get the link
-		if client.refuse(URL) != nil {
-			return status, nil
-		}
-		prompt := s.exchange.Question(Elicitation{Key: promptKey, Message: textPrompt(place.Others), URL: url})
-		if !client.Old {
-			return status, &step[R, Q]{reply: Reply[R, Q]{Paused: true, Private: true, Questions: map[string]Q{promptKey: prompt}}}
-		}
-		if status, answer = s.promptOldClient(ctx, request, prompt); status.State != approval.Open || answer == nil {
-			return status, nil
-		}
-		s.waitEnds = time.Time{} // the client has just shown that it is still there
-	}
-	if action := journal.ParseAnswer(answer).Action; url != "" && action != "" && action != journal.Accept {
-		return status, nil
-	}
-	return s.Pages.Await(ctx, request, s.waitUntil(s.patience(ctx, place))), nil
-}
-
-// promptOldClient offers the link, until the client answers that or the page is answered.
-func (s *server[R, Q]) promptOldClient(ctx context.Context, request *approval.Request, prompt Q) (_ approval.Status, answer json.RawMessage) {
-	ctx, stop := context.WithCancel(ctx)
-	status := make(chan approval.Status, 1)
-	go func() {
-		defer stop()
-		status <- s.Pages.Await(ctx, request, request.ExpiresAt)
-	}()
-	if sent, err := s.exchange.Send(ctx, prompt, rand.Text()); err == nil {
-		answer, _ = json.Marshal(sent) // one that fails is no answer
-	}
-	stop()
-	return <-status, answer
-}
-
-// patience returns how long the client can be kept waiting at a page.
-func (s *server[R, Q]) patience(ctx context.Context, place *approval.Place) time.Duration {
-	if s.Pages.Site().Offer(place.Link) != "" && s.exchange.Client(ctx).refuse(URL) != nil {
-		return shortWait
-	}
-	return longWait
-}
-
-// waitUntil returns when the request's one wait ends, and starts that if need be.
-func (s *server[R, Q]) waitUntil(patience time.Duration) time.Time {
-	if s.waitEnds.IsZero() {
-		s.waitEnds = time.Now().Add(patience)
-	}
-	return s.waitEnds
+	return s.Pages.Await(ctx, request, deadline), nil
 }
 
 // stillOpen returns the text for a call whose page has no answer yet.

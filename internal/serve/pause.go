@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"time"
 
 	"github.com/roundseal/roundseal"
 	"github.com/roundseal/roundseal/internal/asking"
@@ -20,6 +21,9 @@ type draft[R, Q any] struct {
 	reply     Reply[R, Q]
 	asked     []asking.Question // of package ask, as the handler asked them
 	questions []question        // all of the pause
+
+	// watched is set if the client may refuse it unseen, and a page could then take it.
+	watched bool
 }
 
 // A question is one input request, as the policy sees it.
@@ -79,12 +83,16 @@ func (r *round[R, Q]) pause(ctx context.Context, d draft[R, Q]) step[R, Q] {
 		r.guarded, _ = r.Guard.Begin(ctx, r.call(ctx)) // a call with no token is never refused
 	}
 	r.recallEarlier(ctx, d)
-	// A Require that the client turns out unable to show moves to a page with no
-	// further run. For that the token carries its message, or it goes there now.
-	whole := !toPage && slices.ContainsFunc(d.questions, question.longRequire) && r.canPark(r.call(ctx).Principal)
+	// Only now is it known, with the notices, whether the client would cut a confirmation.
+	cut := !toPage && slices.ContainsFunc(d.questions, client.cuts) && r.couldPark(ctx, d.questions)
+	toPage = toPage || cut
+	d.watched = !toPage && client.habits().refusesUnseen && r.couldPark(ctx, d.questions)
+	// What the client turns out not to show moves to a page with no further run, if
+	// it is a Require or hand-written. For that the token carries it, or it goes there now.
+	whole := !toPage && (slices.ContainsFunc(d.questions, question.longRequire) || d.watched && d.asked == nil) && r.canPark(r.call(ctx).Principal)
 	pause, err := r.toSeal(d, toPage, whole)
 	if err == nil && whole && !r.guarded.Fits(ctx, pause) {
-		toPage = true
+		toPage, d.watched = true, false
 		pause, err = r.toSeal(d, toPage, false)
 	}
 	if err != nil {
@@ -97,20 +105,20 @@ func (r *round[R, Q]) pause(ctx context.Context, d draft[R, Q]) step[R, Q] {
 	if err != nil {
 		return r.end(Opaque(r.explain(ctx, err)))
 	}
-	if toPage {
-		return r.park(ctx, token, d.questions)
+	if !toPage {
+		return r.toClient(ctx, client, token, d)
 	}
-	reply := r.inResult(ctx, token, d)
-	if client.Old {
-		return step[R, Q]{ask: &sealed[R, Q]{from: r, reply: reply, questions: d.questions}}
+	next := r.park(ctx, token, d.questions)
+	if cut && next.wait != nil && next.wait.Parked != nil {
+		next.wait.otherwise = new(r.toClient(ctx, client, token, d))
 	}
-	return step[R, Q]{reply: reply}
+	return next
 }
 
 // checkDraft returns why the call must end instead of pausing.
 func (s *server[R, Q]) checkDraft(ctx context.Context, client Client, d draft[R, Q]) error {
-	if client.InTask {
-		return s.bug(ctx, errors.New("the handler paused in a call that runs as a task, which cannot resume: do not offer this tool as a task"))
+	if client.InTask && !s.couldPark(ctx, d.questions) {
+		return s.bug(ctx, errors.New("the handler paused in a call that runs as a task, which can ask only on a page: set Options.Pages and ask with package ask, or do not offer this tool as a task"))
 	}
 	for _, q := range d.questions {
 		if q.needs == 0 {
@@ -143,6 +151,12 @@ func (r *round[R, Q]) toSeal(d draft[R, Q], toPage, whole bool) (pause roundseal
 		if r.Pages != nil && !toPage && q.needs == Form && hasField(q.Elicitation) {
 			doc.Forms = append(doc.Forms, q.Key)
 		}
+		if d.watched && d.asked == nil {
+			doc.ByHand = append(doc.ByHand, q.Elicitation)
+		}
+	}
+	if d.watched {
+		doc.SentAtMs = time.Now().UnixMilli()
 	}
 	for _, e := range doc.Entries {
 		// One yes in a reusable token would run the action many times.

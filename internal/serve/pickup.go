@@ -13,7 +13,8 @@ import (
 func (s *server[R, Q]) tooLate(ctx context.Context, page *approval.PickUp) step[R, Q] {
 	if page.Refused() {
 		page.Leave(ctx)
-		return s.end(tell(textStopped(asking.Stop{}, true), asking.ErrDeclined))
+		stop := asking.Stop{Action: page.Status.Decision.Action()}
+		return s.end(tell(textStopped(stop, true), stop.Err()))
 	}
 	if !page.Request.Expired() { // or else it is listed only if another call was just in time
 		page.Leave(ctx)
@@ -26,12 +27,12 @@ func (s *server[R, Q]) tooLate(ctx context.Context, page *approval.PickUp) step[
 func (s *server[R, Q]) awaitOther(ctx context.Context, page *approval.PickUp) step[R, Q] {
 	if page.Refused() {
 		page.Leave(ctx)
-		return s.end(tell(textNoTaken+textDoNotRetry, asking.ErrDeclined))
+		return s.end(tell(textNoTaken(page.Status.Decision)+textDoNotRetry, asking.Stop{Action: page.Status.Decision.Action()}.Err()))
 	}
 	if !page.Status.Round.Settled() {
 		s.startWaiting(ctx)
 	}
-	round, err := s.Pages.AwaitEnding(ctx, page.Request, page.Status, s.waitUntil(s.patience(ctx, page.Place)))
+	round, err := s.Pages.AwaitEnding(ctx, page.Request, page.Status, s.waitUntil(ctx, page.Place))
 	if err != nil {
 		if ctx.Err() == nil {
 			s.Guard.Fail(ctx, s.call(ctx), roundseal.CauseStore, err)
@@ -40,11 +41,11 @@ func (s *server[R, Q]) awaitOther(ctx context.Context, page *approval.PickUp) st
 	}
 	if round.State == history.Paused { // perhaps at the next page, which has then taken this one's place
 		if place, err := s.find(ctx); err == nil && place.Link != "" && place.Link != page.Link {
-			return step[R, Q]{wait: &atPage{Place: place}}
+			return step[R, Q]{wait: &atPage[R, Q]{Place: place}}
 		}
 	}
 	if round.State != history.Running && round.State != history.NotStarted {
 		page.Leave(ctx)
 	}
-	return s.end(tell(textTaken(page.Status.Decision.Accepted, round, s.zone())+s.quote(ctx, round), nil))
+	return s.end(tell(textTaken(page.Status.Decision, round, s.zone())+s.quote(ctx, round), nil))
 }

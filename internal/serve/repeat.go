@@ -80,7 +80,7 @@ func (s *server[R, Q]) repeat(ctx context.Context, round history.Round, decision
 		case round.State == history.NotStarted && place.Link == "":
 			return s.end(tell(textNotWaiting, nil))
 		case round.State == history.NotStarted:
-			return step[R, Q]{wait: &atPage{Place: place, tokenID: round.ID}}
+			return step[R, Q]{wait: &atPage[R, Q]{Place: place, tokenID: round.ID}}
 		}
 	}
 }

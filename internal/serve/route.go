@@ -22,7 +22,8 @@ func (r *round[R, Q]) route(ctx context.Context, client Client, d draft[R, Q]) (
 		clientFailed = clientFailed || r.current.NeedsPage(q.Key)
 	}
 	refusal := client.refuse(needs)
-	wanted := onlyPage || tooLong || clientFailed || refusal != nil || r.OnlyPages()
+	wanted := onlyPage || tooLong || clientFailed || refusal != nil || r.OnlyPages() || client.InTask ||
+		client.habits().reusesAnswers && r.couldPark(ctx, d.questions)
 	switch {
 	case wanted && r.Pages != nil && fitsAPage(d.questions):
 		return true, r.checkCanPark(ctx, refusal)

@@ -15,8 +15,8 @@ import (
 
 // run runs the gate and, if that lets it, the handler.
 func (r *round[R, Q]) run(ctx context.Context) (none Reply[R, Q], _ error) {
-	if r.current.Moving() {
-		return none, asking.ErrPaused
+	if byHand, moving := r.current.Moving(); moving {
+		return r.askAgain(byHand)
 	}
 	ctx = r.current.Context(ctx)
 	if r.Gate != nil {
@@ -32,6 +32,18 @@ func (r *round[R, Q]) run(ctx context.Context) (none Reply[R, Q], _ error) {
 	defer done()
 	r.entered = true
 	return r.exchange.Run(running, r.resumed.State, r.current.HandlerAnswers())
+}
+
+// askAgain stands in for the handler of a pause that moves to a page.
+func (r *round[R, Q]) askAgain(byHand []Elicitation) (reply Reply[R, Q], _ error) {
+	if byHand == nil {
+		return reply, asking.ErrPaused
+	}
+	reply = Reply[R, Q]{Paused: true, State: r.resumed.State, Questions: map[string]Q{}}
+	for _, e := range byHand {
+		reply.Questions[e.Key] = r.exchange.Question(e)
+	}
+	return reply, nil
 }
 
 // despiteHangUp returns a live context if the client of a page's call has left since
@@ -69,8 +81,8 @@ func (r *round[R, Q]) passGate(ctx context.Context, tool Tool) error {
 	case len(pending) == 0 || realError(refusal) != nil:
 		r.noteStrayPause(ctx, pending, refusal)
 		return r.abandon(tell(r.withCaveat(refusal).Error(), refusal))
-	case r.exchange.Client(ctx).InTask:
-		r.Guard.Fail(ctx, call, roundseal.CauseCannotAsk, errors.New("roundseal: the gate's rule asked a question in a call that runs as a task, which cannot pause: exempt the tool in the rule, or do not offer it as a task"))
+	case r.exchange.Client(ctx).InTask && !r.canPark(call.Principal):
+		r.Guard.Fail(ctx, call, roundseal.CauseCannotAsk, errors.New("roundseal: the gate's rule asked a question in a call that runs as a task, which can ask only on a page: set Options.Pages, exempt the tool in the rule, or do not offer it as a task"))
 		return r.abandon(tell(textGateInTask, asking.ErrPaused))
 	}
 	return asking.ErrPaused

@@ -15,7 +15,8 @@ import (
 // rounds as a new client's, but their tokens never leave the server.
 func Serve[R, Q any](ctx context.Context, setup *Setup, token string, exchange Exchange[R, Q]) (Reply[R, Q], error) {
 	s := &server[R, Q]{Setup: setup, exchange: exchange}
-	for next := s.begin(ctx, token); ; {
+	defer s.stopWaiting()
+	for next := s.begin(ctx, token); ; s.stopWaiting() {
 		switch {
 		case next.admit != nil:
 			next = s.round(ctx, *next.admit)
@@ -38,8 +39,8 @@ type server[R, Q any] struct {
 	described   *roundseal.Call
 	describeErr error
 
-	waitEnds time.Time // all the pages of one request share one wait
-	waiting  bool      // the exchange has been told so
+	arrived time.Time // zero without pages
+	wait    wait
 }
 
 // A step is what is to happen next. Unless one of the first three is set, the
@@ -47,7 +48,7 @@ type server[R, Q any] struct {
 type step[R, Q any] struct {
 	admit *ticket       // run a round
 	ask   *sealed[R, Q] // ask an old client
-	wait  *atPage       // wait at a page
+	wait  *atPage[R, Q] // wait at a page
 
 	reply Reply[R, Q]
 	err   error
@@ -60,8 +61,12 @@ func (*server[R, Q]) end(err error) step[R, Q] { return step[R, Q]{err: err} }
 var firstCall ticket
 
 func (s *server[R, Q]) begin(ctx context.Context, token string) step[R, Q] {
+	if s.Pages != nil {
+		s.arrived = time.Now()
+	}
 	if token != "" {
-		return step[R, Q]{admit: &ticket{token: token, answers: s.exchange.Answers()}}
+		unseen := func(sent time.Time) bool { return s.exchange.Client(ctx).refusedUnseen(sent, s.arrived) }
+		return step[R, Q]{admit: &ticket{token: token, answers: s.exchange.Answers(), unseen: unseen}}
 	}
 	switch {
 	case s.Pages == nil:
@@ -71,13 +76,6 @@ func (s *server[R, Q]) begin(ctx context.Context, token string) step[R, Q] {
 		return s.withoutLookup(ctx, s.describeErr)
 	}
 	return step[R, Q]{admit: &firstCall}
-}
-
-func (s *server[R, Q]) startWaiting(ctx context.Context) {
-	if !s.waiting {
-		s.waiting = true
-		s.exchange.Waiting(ctx)
-	}
 }
 
 // present turns a text for the model into a tool's isError result.

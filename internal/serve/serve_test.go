@@ -24,9 +24,10 @@ func (*fake) Call(context.Context) (roundseal.Call, error) {
 	return roundseal.Call{Method: CallTool, Target: "op"}, nil
 }
 
-func (f *fake) Client(context.Context) Client    { return f.client }
-func (*fake) Waiting(context.Context)            {}
-func (*fake) Question(e Elicitation) Elicitation { return e }
+func (f *fake) Client(context.Context) Client           { return f.client }
+func (*fake) Waiting(context.Context)                   {}
+func (*fake) Progress(context.Context, float64, string) {}
+func (*fake) Question(e Elicitation) Elicitation        { return e }
 
 func (*fake) Inspect(e Elicitation) (Capabilities, Elicitation) { return Form.If(e.Message != ""), e }
 
@@ -34,7 +35,7 @@ func (f *fake) Run(ctx context.Context, state string, _ map[string]json.RawMessa
 	return f.handler(ctx, state)
 }
 
-func (f *fake) Send(_ context.Context, e Elicitation, _ string) (any, error) {
+func (f *fake) Send(_ context.Context, e Elicitation) (any, error) {
 	f.sent = append(f.sent, e.Message)
 	return json.RawMessage(`{"action":"accept","content":{"confirm":true}}`), nil
 }

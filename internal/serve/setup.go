@@ -3,6 +3,7 @@ package serve
 import (
 	"context"
 	"log/slog"
+	"sync/atomic"
 	"time"
 
 	"github.com/roundseal/roundseal"
@@ -19,6 +20,8 @@ type Setup struct {
 	Gate  gate.Rule
 	Pages *approval.Lot
 	Scope string
+
+	heldWorkers atomic.Int32 // by waiting calls; see Client.Workers
 }
 
 // Check panics, in the name of the function that was given s, if s cannot work.

@@ -1,12 +1,15 @@
 package serve
 
 import (
+	"errors"
 	"fmt"
 	"time"
 	"unicode/utf8"
 
 	"github.com/roundseal/roundseal/internal/asking"
+	"github.com/roundseal/roundseal/internal/desktop"
 	"github.com/roundseal/roundseal/internal/format/journal"
+	"github.com/roundseal/roundseal/internal/format/parked"
 	"github.com/roundseal/roundseal/internal/history"
 )
 
@@ -21,29 +24,33 @@ const (
 	// This is said where another call may have run the action.
 	textThisDidNot = "This call did not run"
 
-	textNotWaiting   = textThisDidNot + ": its approval request has expired or is no longer valid. If the user still wants it, " + textCallAgain
-	textCannotSay    = textThisDidNot + ": the server cannot look up right now whether the user has answered it on a page. To try again in a moment, " + textCallAgain
-	textCrowded      = textThisDidNot + ": too many of this user's calls are already waiting for an approval. In a moment, " + textCallAgain
-	textNoTaken      = textThisDidNot + ": the user declined on the approval page, and another call has already taken that answer."
-	textOtherFlow    = textThisDidNot + ": another request for this same call is already on a page, so the answers given here were not used. To go on with that one, " + textCallAgain
-	textGateFailed   = textNotRun + " The server could not check whether it is allowed."
-	textGateInTask   = textNotRun + " It needs the user's confirmation, which cannot be asked in a task. If the tool allows it, call it without a task."
-	textTooLong      = textNotRun + " Its confirmation is over 16,000 characters, which is too long to show. Split it into smaller calls."
-	textTooLarge     = textNotRun + " Its arguments are over 1 MiB and its confirmation would be over 16,000 characters, which is too much to show. Split it into smaller calls."
-	textEarlier      = "\nTell the user about an earlier call, too: "
-	textCaveat       = " (or the client did, without showing the question)"
-	textOnlyPages    = textNotRun + " This server asks the user only on a page, and this question cannot be shown there. Tell the user."
-	textStillRunning = "This call is still running, from an earlier request. Do not start it anew. Tell the user, and check its outcome later."
-	textUnknown      = "This call was started, but its outcome is unknown: the action may or may not have happened. Check whether it did before repeating it, and tell the user."
+	textNotWaiting    = textThisDidNot + ": its approval request has expired or is no longer valid. If the user still wants it, " + textCallAgain
+	textCannotSay     = textThisDidNot + ": the server cannot look up right now whether the user has answered it on a page. To try again in a moment, " + textCallAgain
+	textCrowded       = textThisDidNot + ": too many of this user's calls are already waiting for an approval. In a moment, " + textCallAgain
+	textPromptRefused = textThisDidNot + ": the prompt to open its approval page was refused, so the request is canceled." + textDoNotRetry
+	textNotNotified   = textNotRun + " It needs an approval, but the approver could not be notified. To try again, " + textCallAgain
+	textMayHide       = "This client may hide the rest. Decline unless you see all of it."
+	textProgress      = "Waiting for the user's answer"
+	textOtherFlow     = textThisDidNot + ": another request for this same call is already on a page, so the answers given here were not used. To go on with that one, " + textCallAgain
+	textGateFailed    = textNotRun + " The server could not check whether it is allowed."
+	textGateInTask    = textNotRun + " It needs the user's confirmation, which cannot be asked in a task. If the tool allows it, call it without a task."
+	textTooLong       = textNotRun + " Its confirmation is over 16,000 characters, which is too long to show. Split it into smaller calls."
+	textTooLarge      = textNotRun + " Its arguments are over 1 MiB and its confirmation would be over 16,000 characters, which is too much to show. Split it into smaller calls."
+	textEarlier       = "\nTell the user about an earlier call, too: "
+	textCaveat        = " (or the client did, without showing the question)"
+	textOnlyPages     = textNotRun + " This server asks the user only on a page, and this question cannot be shown there. Tell the user."
+	textStillRunning  = "This call is still running, from an earlier request. Do not start it anew. Tell the user, and check its outcome later."
+	textUnknown       = "This call was started, but its outcome is unknown: the action may or may not have happened. Check whether it did before repeating it, and tell the user."
 )
 
-// In these three, url is empty for a page that opens by itself, and others is
+// In these two, url is empty for a page that opens by itself, and others is
 // that of an approval.Place.
 
 func textWaiting(url string, others bool) string {
 	text := textNotRun + " The user is being asked in their browser. Once they have answered there, " + textCallAgain
 	if url != "" {
-		text = textNotRun + " Show the user this link, which they must open to answer:\n" + url + "\nOnce it is answered there, " + textCallAgain
+		text = textNotRun + " Show the user this link, which they must open to answer, and then end your turn:\n" + url +
+			"\nThey may not see this result themselves, so do not call again to wait. Once they say that it is answered, " + textCallAgain
 	}
 	if others {
 		text += "\nAn earlier request for this with other arguments is still open or answered, and does not cover this call. If you meant that one, call again with exactly its arguments."
@@ -52,25 +59,38 @@ func textWaiting(url string, others bool) string {
 }
 
 func textPrompt(others bool) string {
-	text := "This needs your answer on a web page. Nothing runs until you have given it there."
+	text := "This needs your answer on a web page. Nothing runs until you give it." // one client shows one row
 	if others {
 		text += " An earlier request with other arguments does not cover this one."
 	}
 	return text
 }
 
-func textNotAnnounced(url string) string {
-	if url == "" {
-		return textNotRun + " It needs the user's answer in a browser, but no browser could be opened. Tell the user; the server's log says why."
+// textNotOpened says only what the user can mend. The rest of err is for the log.
+func textNotOpened(err error) string {
+	const text, where = textNotRun + " It needs the user's answer in a browser, but no browser could be opened", ` in the "env" of the client's entry for this server, and to restart the client.`
+	switch {
+	case errors.Is(err, desktop.ErrNoDisplay):
+		return text + ": the client started this server with no display. Tell the user to pass on the variable DISPLAY (or WAYLAND_DISPLAY), or to set BROWSER," + where
+	case errors.Is(err, desktop.ErrNotFetched):
+		return text + ": " + desktop.ErrNotFetched.Error() + ". If it has opened since, the user can answer there; then " + textCallAgain +
+			" If not, tell them to set BROWSER to the command of a browser" + where
 	}
-	return textNotRun + " It needs an approval, but the approver could not be notified. To try again, " + textCallAgain
+	return text + ". Tell the user; the server's log says why."
+}
+
+func textNoTaken(no *parked.Decision) string {
+	if no.Canceled {
+		return textThisDidNot + ": the prompt to open its approval page was refused, and another call has already taken that answer."
+	}
+	return textThisDidNot + ": the user declined on the approval page, and another call has already taken that answer."
 }
 
 // textTaken is for a call that comes after another has taken its page's answers.
-func textTaken(accepted bool, round history.Round, zone *time.Location) string {
+func textTaken(decision *parked.Decision, round history.Round, zone *time.Location) string {
 	text := textThisDidNot + ": an earlier call with the same arguments has already used the approval."
-	if !accepted {
-		text = textNoTaken
+	if !decision.Accepted {
+		text = textNoTaken(decision)
 	}
 	when := " " + history.Clock(round.At, zone)
 	if round.EndedAtMs == 0 { // an earlier release keeps only the start
@@ -113,6 +133,8 @@ func textQuote(result string) string {
 func textStopped(stop asking.Stop, onPage bool) string {
 	var what string
 	switch {
+	case onPage && stop.Action == journal.Cancel:
+		what = "The user refused the prompt to open the approval page, or the client did without showing it, so the request is canceled."
 	case onPage:
 		what = "The request was declined on the approval page."
 	case stop.Action == journal.Decline:

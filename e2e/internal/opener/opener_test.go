@@ -101,7 +101,7 @@ func TestTheBrowserGetsNoStreamOfTheServer(t *testing.T) {
 			ctx, cancel := context.WithTimeout(t.Context(), 50*time.Second)
 			defer cancel()
 			server := exec.CommandContext(ctx, os.Args[0])
-			server.Env = append(os.Environ(), dirVariable+"="+dir, "BROWSER="+c.variable, "PATH="+dir+":"+os.Getenv("PATH"))
+			server.Env = append(os.Environ(), dirVariable+"="+dir, "BROWSER="+c.variable, "DISPLAY=:0", "PATH="+dir+":"+os.Getenv("PATH"))
 			var logged strings.Builder
 			server.Stderr, server.WaitDelay = &logged, 5*time.Second
 			stdin, _ := server.StdinPipe()

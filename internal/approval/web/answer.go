@@ -55,7 +55,10 @@ func (x *exchange) answer(request *approval.Request, posted url.Values) {
 		proposal.Contents, fits = sheet.fill(posted)
 	}
 	// After the redirect, a reload reads and does not send again.
-	redirect := func() { http.Redirect(x.w, x.r, x.path(request.Link), http.StatusSeeOther) }
+	redirect := func() {
+		x.site.expect(request.Link, 0)
+		http.Redirect(x.w, x.r, x.path(request.Link), http.StatusSeeOther)
+	}
 	if fits {
 		switch ours, err := x.lot.Decide(x.r.Context(), request, proposal); {
 		case err != nil:
@@ -85,6 +88,6 @@ func (x *exchange) answer(request *approval.Request, posted url.Values) {
 
 func sameAnswer(a, b *parked.Decision) bool {
 	samePerson := a.Approver == b.Approver || a.Approver != nil && b.Approver != nil && *a.Approver == *b.Approver
-	return a.Accepted == b.Accepted && samePerson &&
+	return a.Accepted == b.Accepted && a.Canceled == b.Canceled && samePerson &&
 		maps.EqualFunc(a.Contents, b.Contents, func(a, b json.RawMessage) bool { return bytes.Equal(a, b) })
 }

@@ -40,6 +40,10 @@ type Site interface {
 
 	// afterClick is how long the page after a yes waits for the call to end.
 	afterClick() time.Duration
+
+	// expect is told that a browser is sent to a link's page after this time, and
+	// reports whether that will still be served.
+	expect(link string, after time.Duration) bool
 }
 
 // SiteOf returns the site of a lot from [NewPublic] or [NewLocal].
@@ -69,6 +73,9 @@ func (h *handler) path(link string) string { return h.base.EscapedPath() + "/" +
 // links matches whatever could be a link.
 var links = regexp.MustCompile(`[a-z2-7]{26,}`)
 
+// pastedLink matches a link with what chat programs append to it, such as "**" or ").".
+var pastedLink = regexp.MustCompile(`^(` + links.String() + `)[\pP\pS\pZ]*$`)
+
 // An exchange is one HTTP request to the pages.
 type exchange struct {
 	*handler
@@ -94,13 +101,17 @@ func (h *handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		x.refuse(refusal)
 		return
 	}
+	link := x.link()
+	if link != "" { // so that a sign-in comes back to the link without its tail
+		x.r.URL = new(*r.URL)
+		x.r.URL.Path, x.r.URL.RawPath = h.base.Path+"/"+link, h.path(link)
+	}
 	// This comes first, since a SignIn that reads the form would swallow the error.
 	posted, unreadable := x.readPost()
 	if x.signedIn = h.site.signIn(x); !x.signedIn {
 		return
 	}
 
-	link := x.link()
 	if link == "" {
 		x.refuse(unknownLink)
 		return
@@ -147,8 +158,9 @@ func (x *exchange) explain(err error) {
 
 // link returns the link in the request's path, or "" if that has none.
 func (x *exchange) link() string {
-	if link, below := strings.CutPrefix(x.r.URL.Path, x.base.Path+"/"); below && links.FindString(link) == link {
-		return link
+	rest, below := strings.CutPrefix(x.r.URL.Path, x.base.Path+"/")
+	if match := pastedLink.FindStringSubmatch(rest); below && match != nil {
+		return match[1]
 	}
 	return ""
 }

@@ -49,13 +49,17 @@ func outcomeOf(request *approval.Request, status approval.Status, own bool) (_ o
 		return outcome{trouble, titleLost, "No call can find it any more, so its answer will not be used. If the call is made again, it starts from the beginning."}, false
 	case status.State == approval.Lost:
 		return outcome{late, titleLost, "No call can find it any more, so it takes no answer." + again}, false
+	case status.Decision.Canceled && request.EndsOn(status.Decision):
+		return outcome{stopped, "Canceled", "The prompt to open this page was refused in the assistant, so the action will not run." + again}, false
 	case request.EndsOn(status.Decision):
 		return outcome{stopped, "Declined", "The action will not run. You can close this page."}, false
 	}
 
 	answered, finished, partly := "Answered", good, " Part of it may have happened, so check before it is tried again."
 	if !status.Decision.Accepted { // the handler runs again, and sees the no
-		answered, finished, partly = "Declined", neutral, ""
+		if answered, finished, partly = "Declined", neutral, ""; status.Decision.Canceled {
+			answered = "Canceled"
+		}
 	} else if request.Decisions() != nil {
 		answered = "Approved"
 	}

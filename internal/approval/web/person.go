@@ -54,7 +54,7 @@ func (w *watchedWriter) Unwrap() http.ResponseWriter { return w.ResponseWriter }
 
 func (s *publicSite) admit(x *exchange, request *approval.Request) bool {
 	isCaller := request.IsCaller(*x.person)
-	if !s.allowDecides(request) {
+	if !s.OthersAnswer(request) {
 		if !isCaller {
 			x.logMismatch(request)
 			x.refuse(notYours)

@@ -42,24 +42,25 @@ func (*publicSite) Zone() *time.Location              { return time.UTC }
 func (*publicSite) Close() error                      { return nil }
 func (*publicSite) servesHost(*exchange) bool         { return true }
 func (*publicSite) afterClick() time.Duration         { return 0 }
+func (*publicSite) expect(string, time.Duration) bool { return true }
 
 // Admits refuses the anonymous caller, or strangers would get each other's yes and result.
 func (*publicSite) Admits(caller *roundseal.Principal) bool {
 	return caller != nil && caller.Subject != ""
 }
 
-func (s *publicSite) NeedsAnnouncing(request *approval.Request) bool { return s.allowDecides(request) }
-
-func (s *publicSite) allowDecides(request *approval.Request) bool {
+func (s *publicSite) OthersAnswer(request *approval.Request) bool {
 	return s.Allow != nil && request.IsApproval()
 }
 
-func (s *publicSite) Announce(ctx context.Context, request *approval.Request) (time.Duration, error) {
-	if s.Notify == nil { // the request comes from a replica that has one
-		return 0, nil
+func (s *publicSite) Announce(ctx context.Context, place *approval.Place, request *approval.Request) error {
+	if s.Notify == nil {
+		return nil
 	}
-	if err := recovered(func() error { return s.Notify(ctx, request, s.address(request.Link)) }); err != nil {
-		return 0, fmt.Errorf("Options.Notify: %w", err)
-	}
-	return 0, nil
+	return place.AnnounceOnce(ctx, request, func(ctx context.Context) error {
+		if err := recovered(func() error { return s.Notify(ctx, request, s.address(request.Link)) }); err != nil {
+			return fmt.Errorf("Options.Notify: %w", err)
+		}
+		return nil
+	})
 }

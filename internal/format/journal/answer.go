@@ -47,7 +47,10 @@ func ParseAnswer(raw json.RawMessage) (answer Answer) {
 }
 
 // Known reports whether the action is one of the specification's.
-func (a Answer) Known() bool { return a.Action == Accept || a.Action == Decline || a.Action == Cancel }
+func (a Answer) Known() bool { return a.Action == Accept || a.Refused() }
+
+// Refused reports whether a is a decline or a cancel. An unticked box is neither.
+func (a Answer) Refused() bool { return a.Action == Decline || a.Action == Cancel }
 
 // Empty reports whether a is an accept with nothing filled in.
 func (a Answer) Empty() bool {

@@ -39,6 +39,22 @@ type Document struct {
 	// Followed is set once a page has answered in this call, and so will want to
 	// know how its later rounds end.
 	Followed bool `json:"followed,omitempty"`
+
+	// SentAtMs is when this pause went to a client that may refuse it unseen, if a
+	// page could take it instead. Without it, a refusal stands.
+	SentAtMs int64 `json:"sentAtMs,omitempty"`
+
+	// ByHand then holds the questions of a hand-written pause, so that they can move
+	// to the page with no further run.
+	ByHand []Elicitation `json:"byHand,omitempty"`
+}
+
+// An Elicitation is a form or, if URL is set, a page to visit.
+type Elicitation struct {
+	Key     string          `json:"key"`
+	Message string          `json:"message"`
+	URL     string          `json:"url,omitempty"`
+	Schema  json.RawMessage `json:"schema,omitempty"`
 }
 
 // An Entry is a question or a memo, in the order first met.
@@ -161,7 +177,7 @@ func Decode(text json.RawMessage) (Document, error) {
 
 // Encode is the inverse of [Decode]. An empty journal is nil.
 func (d Document) Encode() (json.RawMessage, error) {
-	if len(d.Entries) == 0 && len(d.Forms) == 0 && !d.Followed {
+	if len(d.Entries) == 0 && len(d.Forms) == 0 && !d.Followed && d.SentAtMs == 0 {
 		return nil, nil
 	}
 	d.Version = version

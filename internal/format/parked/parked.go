@@ -35,6 +35,9 @@ type Entry struct {
 
 	// AnnounceAt is when a call should next pass the link on. Zero means never.
 	AnnounceAt time.Time `json:"announceAt,omitzero"`
+
+	// PromptedAt is when a client that may refuse unseen was prompted to open the link.
+	PromptedAt time.Time `json:"promptedAt,omitzero"`
 }
 
 // A Request is a sealed pause that waits for a person. It changes only by being
@@ -110,6 +113,10 @@ type Decision struct {
 	Accepted bool      `json:"accepted"`
 	Approver *Person   `json:"approver,omitempty"`
 
+	// Canceled is set for a no that was not given on the page: the caller refused
+	// the prompt to open it. An earlier release takes it for any other no.
+	Canceled bool `json:"canceled,omitempty"`
+
 	// Contents holds what was filled in, by the key of each form.
 	Contents map[string]json.RawMessage `json:"contents,omitempty"`
 
@@ -126,6 +133,17 @@ type Decision struct {
 	// release reads only these, and may write only these.
 	TakenAt time.Time `json:"takenAt,omitzero"`
 	Ending  string    `json:"ending,omitempty"`
+}
+
+// Action returns what d says, as the answer to an elicitation would.
+func (d *Decision) Action() string {
+	switch {
+	case d.Accepted:
+		return journal.Accept
+	case d.Canceled:
+		return journal.Cancel
+	}
+	return journal.Decline
 }
 
 type envelope[T any] struct {

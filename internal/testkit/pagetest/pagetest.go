@@ -191,7 +191,7 @@ func (s *Site) Park(pause Pause) *Request {
 
 // Announce does what a call does when it finds the request unanswered.
 func (r *Request) Announce() error {
-	return r.site.Lot.Announce(r.site.t.Context(), r.place, r.Request)
+	return r.site.Lot.Site().Announce(r.site.t.Context(), r.place, r.Request)
 }
 
 // Decision returns what the store holds, or nil.

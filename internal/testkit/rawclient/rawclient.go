@@ -22,6 +22,8 @@ type Request struct {
 	User           string // the bearer token, if any
 	Version        string // 2026-07-28 unless set
 	Capabilities   string // all unless set
+	Client         string // the name that it gives, if any
+	ProgressToken  string
 	Task           bool
 }
 
@@ -109,7 +111,21 @@ func (r Request) Body() string {
 	add(r.State != "", `"requestState":%q`, r.State)
 	add(r.Answers != "", `"inputResponses":%s`, r.Answers)
 	add(r.Task, `"task":{}`)
-	add(r.Version == "", `"_meta":{"io.modelcontextprotocol/protocolVersion":%q,"io.modelcontextprotocol/clientCapabilities":%s}`,
-		"2026-07-28", cmp.Or(r.Capabilities, `{"elicitation":{"form":{},"url":{}},"sampling":{},"roots":{}}`))
+	meta := r.meta()
+	add(meta != nil, `"_meta":{%s}`, strings.Join(meta, ","))
 	return fmt.Sprintf(`{"jsonrpc":"2.0","id":1,"method":%q,"params":{%s}}`, r.Method, strings.Join(params, ","))
+}
+
+func (r Request) meta() (members []string) {
+	if r.ProgressToken != "" {
+		members = append(members, fmt.Sprintf(`"progressToken":%q`, r.ProgressToken))
+	}
+	if r.Version != "" {
+		return members
+	}
+	if r.Client != "" {
+		members = append(members, fmt.Sprintf(`"io.modelcontextprotocol/clientInfo":{"name":%q,"version":"1"}`, r.Client))
+	}
+	return append(members, `"io.modelcontextprotocol/protocolVersion":"2026-07-28"`,
+		`"io.modelcontextprotocol/clientCapabilities":`+cmp.Or(r.Capabilities, `{"elicitation":{"form":{},"url":{}},"sampling":{},"roots":{}}`))
 }

@@ -1,0 +1,78 @@
+// Package desktop opens an address in the user's browser, from a server that a
+// client has started: with the protocol on its standard streams, and often with
+// next to no environment.
+package desktop
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"time"
+)
+
+const (
+	// Patience is how long a browser has to fetch the page.
+	Patience = 20 * time.Second
+
+	// grace is how long it has after its opener has failed, before the next is tried.
+	grace = 5 * time.Second
+)
+
+// The errors of [Open] that the user can mend in the client's entry for the server.
+var (
+	ErrNoDisplay  = errors.New("the server was started with no DISPLAY or WAYLAND_DISPLAY, and the user's session has none either: pass on one of them, or set BROWSER, in the env of the client's entry for this server")
+	ErrNotFetched = fmt.Errorf("the page was not fetched within %.0f s", Patience.Seconds())
+)
+
+// Open tries to show address until ctx ends, which the caller sees to when the page
+// is fetched. An exit code proves nothing: xdg-open succeeds with nothing shown, and
+// WSL's opener fails with the page open. So Open never succeeds by itself.
+func Open(ctx context.Context, address string) error {
+	ctx, cancel := context.WithTimeout(ctx, Patience)
+	defer cancel()
+	display := findDisplay(ctx)
+	commands, err := openers(address, display.exists)
+	if errors.Is(err, ErrNoDisplay) {
+		return err
+	}
+	started := false
+	for _, words := range commands {
+		// Its streams are the null device. Ours are the protocol and the client's log,
+		// and a pipe would break under the browser when we exit.
+		opener := exec.Command(words[0], words[1:]...)
+		opener.Env = append(os.Environ(), display.variables...)
+		failure := opener.Start()
+		if failure == nil {
+			started, failure = true, await(ctx, opener)
+		}
+		if err = errors.Join(err, failure); failure == nil || ctx.Err() != nil {
+			break
+		}
+	}
+	if started {
+		<-ctx.Done()
+		err = errors.Join(ErrNotFetched, err)
+	}
+	return fmt.Errorf("%w (to choose a browser, set BROWSER to its command in the env of the client's entry for this server)", err)
+}
+
+// await returns nil if the opener succeeds, or is the browser itself and outlasts ctx.
+func await(ctx context.Context, opener *exec.Cmd) error {
+	exited := make(chan error, 1)
+	go func() { exited <- opener.Wait() }()
+	select {
+	case <-ctx.Done():
+		return nil
+	case err := <-exited:
+		if err == nil {
+			return nil
+		}
+		select {
+		case <-ctx.Done():
+		case <-time.After(grace):
+		}
+		return fmt.Errorf("%s: %w", opener.Args[0], err)
+	}
+}
