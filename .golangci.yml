@@ -36,6 +36,10 @@ linters:
         - name: var-naming
   exclusions:
     rules:
+      # The README's server, which has nothing to do about this error.
+      - path: examples/minimal/
+        linters: [errcheck]
+        text: pages.Close
       # The adapters must guard deprecated input requests as long as the SDKs send them.
       - linters: [staticcheck]
         text: "SA1019: .* the (roots|[sS]ampling) feature is deprecated"

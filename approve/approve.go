@@ -8,7 +8,7 @@
 // # On the user's own machine
 //
 // For a stdio server, use [Local]. It needs no address and no sign-in. It opens
-// the user's browser, and the call waits for the click.
+// the user's browser, and the call waits for the click. Defer [Pages.Close].
 //
 // # On a server
 //

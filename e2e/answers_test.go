@@ -107,7 +107,7 @@ func TestWhatIsSentKeepsToTheSpecification(t *testing.T) {
 	})
 }
 
-func TestAHandWrittenURLGetsAnIDForAnOldClient(t *testing.T) {
+func TestAHandWrittenURLGetsAnID(t *testing.T) {
 	inEachEra(t, kinds[:3], func(r *rig) {
 		p := r.talk(roundseal.Config{}, func(_ context.Context, in input) (output, error) {
 			if in.State != "" {
@@ -115,8 +115,8 @@ func TestAHandWrittenURLGetsAnIDForAnOldClient(t *testing.T) {
 			}
 			return output{State: "away", Questions: questions{"pay": []byte(`{"method":"elicitation/create","params":{"mode":"url","message":"Pay","url":"https://pay.example"}}`)}}, nil
 		})
-		if p.gets("back", empty); (p.asked[0].ElicitationID != "") != (r.version == old) {
-			r.Errorf("the id is %q", p.asked[0].ElicitationID)
+		if p.gets("back", empty); p.asked[0].ElicitationID == "" {
+			r.Error("it has none")
 		}
 	})
 }

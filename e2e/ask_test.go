@@ -144,7 +144,7 @@ func TestVisit(t *testing.T) {
 		r.refuses(formsOnly, -32021, "", `{"requiredCapabilities":{"elicitation":{"url":{}}}}`)
 		pause := r.asks(r.first, "pay")
 		params := fixture.Convert[struct{ Params map[string]string }](pause.Result.InputRequests["pay"]).Params
-		if fmt.Sprint(params) != "map[message:Please pay mode:url url:https://pay.example/1]" {
+		if id := params["elicitationId"]; id == "" || fmt.Sprint(params) != "map[elicitationId:"+id+" message:Please pay mode:url url:https://pay.example/1]" {
 			r.Error(params)
 		}
 		r.finishes(r.first.Retry(pause, `{"pay":{"action":"accept"}}`), "paid")

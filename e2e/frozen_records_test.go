@@ -128,3 +128,27 @@ func TestAFrozenHistoryOpens(t *testing.T) {
 }
 
 const century = 100 * 365 * 24 * time.Hour
+
+// askByHand pauses once.
+func askByHand(_ context.Context, in input) (output, error) {
+	if in.State == "" {
+		return output{State: "asked", Questions: questions{"sure": fixture.Form("Really?", "confirm", "boolean")}}, nil
+	}
+	return output{Text: fixture.Convert[struct{ Action string }](in.Answers["sure"]).Action}, nil
+}
+
+func TestAFrozenSendingTimePromptAndCancelOpen(t *testing.T) {
+	onEach(t, kinds[:1], func(r *rig) {
+		config, token := frozenStore(r, "clients.json")
+		sample := fixture.Convert[struct{ Canceled string }](json.RawMessage(frozen("clients.json")))
+		s := r.withPages(config, approve.Options{}, askByHand)
+		s.shows(s.opts.BaseURL+"/"+sample.Canceled, "Canceled")
+
+		r.first.Client, r.first.Capabilities = codex, ""
+		late, prompted := r.first, r.first
+		late.State, late.Answers = token, `{"sure":`+decline+`}`
+		r.finishes(late, "decline")
+		prompted.Target, prompted.Answers = "other", `{"roundseal.page":`+decline+`}`
+		r.finishes(prompted, "cancel")
+	})
+}

@@ -2,7 +2,6 @@ package e2e
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"strings"
@@ -267,7 +266,7 @@ func TestWhatARefusedPromptCannotUndoOrStart(t *testing.T) {
 	})
 }
 
-func TestWhatEveryClientIsSent(t *testing.T) {
+func TestAClientGetsControlCharactersAsEscapesAndNoBlankLine(t *testing.T) {
 	inEachEra(t, kinds[:1], func(r *rig) {
 		const plain = "می\u200cخواهم ❤\ufe0f\n"
 		p := r.talk(keeping(), new(action).after(func(ctx context.Context) error {
@@ -277,24 +276,6 @@ func TestWhatEveryClientIsSent(t *testing.T) {
 		p.gets("done 2", yes)
 		if notice, message, _ := strings.Cut(p.asked[0].Message, "\n"); !strings.Contains(notice, "already") || message != plain+`\x1b[2J\r\u009b\u202e\u2066\u200f\u2028` {
 			r.Errorf("%q", p.asked[0].Message)
-		}
-
-		shared := questions{"pay": json.RawMessage(`{"method":"elicitation/create","params":{"mode":"url","message":"Pay","url":"https://pay.example/1"}}`)}
-		for _, handler := range []fixture.Handler{
-			func(ctx context.Context, _ input) (output, error) {
-				return output{}, ask.Visit(ctx, "pay", "Pay", "https://pay.example/1", func(context.Context) (bool, error) { return false, nil })
-			},
-			func(_ context.Context, in input) (output, error) {
-				if in.Answers["pay"] == nil {
-					return output{Questions: shared}, nil
-				}
-				return output{Text: "over"}, nil
-			},
-		} {
-			p := r.talk(roundseal.Config{}, handler)
-			if p.call(decline); p.asked[0].ElicitationID == "" {
-				r.Error("a URL prompt has no id")
-			}
 		}
 	})
 }

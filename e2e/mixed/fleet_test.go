@@ -42,6 +42,7 @@ func TestMixedFleet(t *testing.T) {
 				"token": testToken, "token to page": testTokenToPage,
 				"running": testRunning, "still running": testStillRunning, "hang-up": testHangUp,
 				"no at once": testNoAtOnce, "audit down": testAuditDown, "scope": testScope,
+				"unseen refusal": testUnseenRefusal, "refused prompt": testRefusedPrompt,
 			} {
 				t.Run(path+"/"+name, func(t *testing.T) { test(t, f) })
 			}

@@ -48,3 +48,25 @@ func testTokenToPage(t *testing.T, f *fleet) {
 		u.wantBooks(1, "bill approved", "tip approved")
 	})
 }
+
+// The release neither writes a sending time nor reads one, so with it the refusal stands.
+func testUnseenRefusal(t *testing.T, f *fleet) {
+	for _, pair := range [][2]*replica{{f.old, f.new}, {f.new, f.old}} {
+		u := f.newUser(t)
+		u.request.Arguments, u.request.Capabilities, u.request.Client = `{"confirm":["bill"]}`, showsForms, "codex-mcp-client"
+		u.want(textOf(u.send(pair[1], u.request.Retry(u.send(pair[0], u.request), `{"bill":{"action":"decline"}}`))), "declined")
+		u.wantBooks(0, "bill declined")
+	}
+}
+
+// The release takes a request that was canceled for one that was declined.
+func testRefusedPrompt(t *testing.T, f *fleet) {
+	f.assign(t, "park", func(u *user, on assignment) {
+		u.request.Capabilities = `{"elicitation":{"url":{}}}`
+		prompt := u.send(on["park"], u.request)
+		link := u.linkIn(prompt.Body)
+		u.want(textOf(u.send(f.new, u.request.Retry(prompt, `{"roundseal.page":{"action":"decline"}}`))), "canceled")
+		u.want(u.clickLate(f.old, link, "accept"), saysDeclined)
+		u.wantBooks(0, "bill canceled")
+	})
+}

@@ -3,12 +3,22 @@ package approval
 import (
 	"context"
 	"errors"
+	"fmt"
 	"strings"
 	"time"
 
 	"github.com/roundseal/roundseal"
 	"github.com/roundseal/roundseal/internal/format/parked"
 	"github.com/roundseal/roundseal/internal/text"
+)
+
+// FetchPatience is how long a browser has to fetch a page that was opened for the user.
+const FetchPatience = 20 * time.Second
+
+// The errors of [Site.Announce] that the user can mend in the client's entry for the server.
+var (
+	ErrNoDisplay  = errors.New("the server was started with no DISPLAY or WAYLAND_DISPLAY, and the user's session has none either: pass on one of them, or set BROWSER, in the env of the client's entry for this server")
+	ErrNotFetched = fmt.Errorf("the page was not fetched within %.0f s", FetchPatience.Seconds())
 )
 
 // announceLease is how long one call has to announce a request, before another takes over.

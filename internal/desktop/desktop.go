@@ -10,31 +10,22 @@ import (
 	"os"
 	"os/exec"
 	"time"
+
+	"github.com/roundseal/roundseal/internal/approval"
 )
 
-const (
-	// Patience is how long a browser has to fetch the page.
-	Patience = 20 * time.Second
-
-	// grace is how long it has after its opener has failed, before the next is tried.
-	grace = 5 * time.Second
-)
-
-// The errors of [Open] that the user can mend in the client's entry for the server.
-var (
-	ErrNoDisplay  = errors.New("the server was started with no DISPLAY or WAYLAND_DISPLAY, and the user's session has none either: pass on one of them, or set BROWSER, in the env of the client's entry for this server")
-	ErrNotFetched = fmt.Errorf("the page was not fetched within %.0f s", Patience.Seconds())
-)
+// grace is how long a page has to be fetched after its opener has failed, before the next is tried.
+const grace = 5 * time.Second
 
 // Open tries to show address until ctx ends, which the caller sees to when the page
 // is fetched. An exit code proves nothing: xdg-open succeeds with nothing shown, and
 // WSL's opener fails with the page open. So Open never succeeds by itself.
 func Open(ctx context.Context, address string) error {
-	ctx, cancel := context.WithTimeout(ctx, Patience)
+	ctx, cancel := context.WithTimeout(ctx, approval.FetchPatience)
 	defer cancel()
 	display := findDisplay(ctx)
 	commands, err := openers(address, display.exists)
-	if errors.Is(err, ErrNoDisplay) {
+	if errors.Is(err, approval.ErrNoDisplay) {
 		return err
 	}
 	started := false
@@ -53,7 +44,7 @@ func Open(ctx context.Context, address string) error {
 	}
 	if started {
 		<-ctx.Done()
-		err = errors.Join(ErrNotFetched, err)
+		err = errors.Join(approval.ErrNotFetched, err)
 	}
 	return fmt.Errorf("%w (to choose a browser, set BROWSER to its command in the env of the client's entry for this server)", err)
 }

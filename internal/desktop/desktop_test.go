@@ -11,6 +11,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/roundseal/roundseal/internal/approval"
 )
 
 const address = "http://127.0.0.1:1/link"
@@ -61,7 +63,7 @@ func (m machine) open(patience time.Duration) (string, error) {
 
 func (m machine) opens(want string) {
 	m.Helper()
-	if got, err := m.open(Patience); got != want {
+	if got, err := m.open(approval.FetchPatience); got != want {
 		m.Errorf("got %q, want %q: %v", got, want, err)
 	}
 }
@@ -95,7 +97,7 @@ func TestWhatCannotStartFailsAtOnceWithItsCause(t *testing.T) {
 		m := newMachine(t)
 		t.Setenv("DISPLAY", ":0")
 		t.Setenv("BROWSER", variable)
-		if _, err := m.open(Patience); errors.Is(err, ErrNotFetched) || !strings.Contains(err.Error(), want) || !strings.Contains(err.Error(), "set BROWSER") {
+		if _, err := m.open(approval.FetchPatience); errors.Is(err, approval.ErrNotFetched) || !strings.Contains(err.Error(), want) || !strings.Contains(err.Error(), "set BROWSER") {
 			t.Errorf("BROWSER=%s: %v", variable, err)
 		}
 	}
@@ -105,7 +107,7 @@ func TestAnExitCodeProvesNothing(t *testing.T) {
 	m := newMachine(t)
 	t.Setenv("DISPLAY", ":0")
 	m.install("xdg-open", "exit 0")
-	if _, err := m.open(200 * time.Millisecond); !errors.Is(err, ErrNotFetched) {
+	if _, err := m.open(200 * time.Millisecond); !errors.Is(err, approval.ErrNotFetched) {
 		t.Error(err)
 	}
 	m.install("xdg-open", shows)
@@ -154,7 +156,7 @@ func TestWithNoDisplayNoTextBrowserStarts(t *testing.T) {
 		for _, name := range []string{"xdg-open", "x-www-browser", "www-browser", "lynx"} {
 			m.install(name, shows)
 		}
-		if ran, err := m.open(Patience); !errors.Is(err, ErrNoDisplay) {
+		if ran, err := m.open(approval.FetchPatience); !errors.Is(err, approval.ErrNoDisplay) {
 			t.Errorf("%q ran: %v", ran, err)
 		}
 	}

@@ -11,6 +11,8 @@ import (
 	"strings"
 
 	"github.com/google/shlex"
+
+	"github.com/roundseal/roundseal/internal/approval"
 )
 
 // textBrowsers would fetch the page, and show it to nobody.
@@ -75,7 +77,7 @@ func systemOpeners(address string, hasDisplay bool) (commands [][]string, _ erro
 	case hasDisplay:
 		return nil, errors.New("xdg-open is not on PATH")
 	}
-	return nil, ErrNoDisplay
+	return nil, approval.ErrNoDisplay
 }
 
 func installed(program string) bool {

@@ -6,8 +6,8 @@ import (
 	"time"
 	"unicode/utf8"
 
+	"github.com/roundseal/roundseal/internal/approval"
 	"github.com/roundseal/roundseal/internal/asking"
-	"github.com/roundseal/roundseal/internal/desktop"
 	"github.com/roundseal/roundseal/internal/format/journal"
 	"github.com/roundseal/roundseal/internal/format/parked"
 	"github.com/roundseal/roundseal/internal/history"
@@ -70,10 +70,10 @@ func textPrompt(others bool) string {
 func textNotOpened(err error) string {
 	const text, where = textNotRun + " It needs the user's answer in a browser, but no browser could be opened", ` in the "env" of the client's entry for this server, and to restart the client.`
 	switch {
-	case errors.Is(err, desktop.ErrNoDisplay):
+	case errors.Is(err, approval.ErrNoDisplay):
 		return text + ": the client started this server with no display. Tell the user to pass on the variable DISPLAY (or WAYLAND_DISPLAY), or to set BROWSER," + where
-	case errors.Is(err, desktop.ErrNotFetched):
-		return text + ": " + desktop.ErrNotFetched.Error() + ". If it has opened since, the user can answer there; then " + textCallAgain +
+	case errors.Is(err, approval.ErrNotFetched):
+		return text + ": " + approval.ErrNotFetched.Error() + ". If it has opened since, the user can answer there; then " + textCallAgain +
 			" If not, tell them to set BROWSER to the command of a browser" + where
 	}
 	return text + ". Tell the user; the server's log says why."

@@ -14,7 +14,6 @@ import (
 	"github.com/roundseal/roundseal"
 	"github.com/roundseal/roundseal/ask"
 	"github.com/roundseal/roundseal/internal/approval"
-	"github.com/roundseal/roundseal/internal/desktop"
 )
 
 // An idleSite is one where nobody ever answers.
@@ -110,8 +109,8 @@ func TestHowLongACallWaitsAtAPage(t *testing.T) {
 
 func TestTheModelIsToldWhatTheUserCanDoAboutABrowser(t *testing.T) {
 	for cause, want := range map[error][]string{
-		desktop.ErrNoDisplay:    {"DISPLAY", `"env" of the client's entry`},
-		desktop.ErrNotFetched:   {"20 s", "BROWSER", `"env" of the client's entry`},
+		approval.ErrNoDisplay:   {"DISPLAY", `"env" of the client's entry`},
+		approval.ErrNotFetched:  {"20 s", "BROWSER", `"env" of the client's entry`},
 		errors.New("a private"): {"log says why"},
 	} {
 		synctest.Test(t, func(t *testing.T) {
