@@ -19,13 +19,18 @@ func TestAPageFollowsItsCallWithNoClick(t *testing.T) {
 	b.open(request.URL)
 	b.wantText("now running")
 	request.Ran(kept.Round{Ending: "failed", EndedAtMs: now})
+	b.awaitTitle("the call failed")
+}
+
+// awaitTitle waits for the page to reload itself to this title.
+func (b *tab) awaitTitle(part string) {
 	for end := time.Now().Add(time.Minute); ; time.Sleep(100 * time.Millisecond) {
 		// This fails while the page is between two loads.
-		if title, _ := chromedp.Run(b.ctx, chromedp.Evaluate[string]("document.title")); strings.Contains(title, "the call failed") {
+		if title, _ := chromedp.Run(b.ctx, chromedp.Evaluate[string]("document.title")); strings.Contains(title, part) {
 			return
 		}
 		if time.Now().After(end) {
-			t.Fatal("the page never said that the call had failed")
+			b.t.Fatalf("the page never said %q", part)
 		}
 	}
 }

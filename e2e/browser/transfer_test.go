@@ -2,11 +2,12 @@ package browser
 
 import (
 	"context"
+	"errors"
 	"flag"
 	"sync/atomic"
 	"testing"
+	"time"
 
-	"github.com/chromedp/chromedp"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/roundseal/roundseal"
@@ -23,6 +24,7 @@ func TestAGatedTransferRunsAfterTheClick(t *testing.T) {
 	var sent atomic.Int32
 	server := mcp.NewServer(&mcp.Implementation{Name: "bank", Version: "1"}, nil)
 	mcp.AddTool(server, &mcp.Tool{Name: "transfer", Title: "Send money"}, func(context.Context, *mcp.CallToolRequest, any) (*mcp.CallToolResult, any, error) {
+		time.Sleep(time.Second) // so that the page after the click says that it is running
 		return nil, map[string]int32{"sent": sent.Add(1)}, nil
 	})
 	guard, err := roundseal.NewGuard(roundseal.Config{Audience: "Example Bank"})
@@ -49,7 +51,7 @@ func TestAGatedTransferRunsAfterTheClick(t *testing.T) {
 				"amount": 250, "currency": "EUR", "to": "DE89 3704 0044 0532 0130 00",
 			}})
 			if err != nil || !result.IsError || sent.Load() > 0 { // else its wait ran out
-				ended <- err
+				ended <- errors.Join(err, pages.Close()) // as a server does whose client ends with the result
 				return
 			}
 		}
@@ -73,6 +75,5 @@ func TestAGatedTransferRunsAfterTheClick(t *testing.T) {
 	if err := <-ended; err != nil || sent.Load() != 1 {
 		t.Errorf("it ran %d times: %v", sent.Load(), err)
 	}
-	b.load(chromedp.Reload())
-	b.wantText("Approved, and the call has finished")
+	b.awaitTitle("Approved, and the call has finished")
 }

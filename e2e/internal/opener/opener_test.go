@@ -8,6 +8,7 @@ import (
 	"bufio"
 	"context"
 	"encoding/json"
+	"errors"
 	"io"
 	"log"
 	"net/http"
@@ -136,6 +137,28 @@ func TestTheBrowserGetsNoStreamOfTheServer(t *testing.T) {
 				_ = os.Remove(filepath.Join(dir, "alive"))
 				testserver.Require(t, os.WriteFile(filepath.Join(dir, "ask"), nil, 0o644))
 				await("alive")
+			}
+		})
+	}
+}
+
+func TestTheModelAndTheLogAreToldOfAPageThatDoesNotOpen(t *testing.T) {
+	for display, want := range map[string]string{"": "DISPLAY", ":0": "not fetched within 20 s"} {
+		t.Run(want, func(t *testing.T) {
+			t.Parallel()
+			dir := t.TempDir()
+			testserver.Require(t, os.WriteFile(filepath.Join(dir, "xdg-open"), []byte("#!/bin/sh\n"), 0o755))
+			server := exec.Command(os.Args[0])
+			var logged strings.Builder
+			server.Env, server.Stderr = []string{dirVariable + "=" + dir, "DISPLAY=" + display, "PATH=" + dir}, &logged
+			session, err := mcp.NewClient(&mcp.Implementation{Name: "c", Version: "1"}, nil).Connect(t.Context(), &mcp.CommandTransport{Command: server}, nil)
+			testserver.Require(t, err)
+			result, err := session.CallTool(t.Context(), &mcp.CallToolParams{Name: "deploy"})
+			testserver.Require(t, errors.Join(err, session.Close()))
+			for _, text := range []string{result.Content[0].(*mcp.TextContent).Text, logged.String()} {
+				if !strings.Contains(text, want) || !strings.Contains(text, "client's entry") || strings.Contains(text, "http://") {
+					t.Error(text)
+				}
 			}
 		})
 	}
