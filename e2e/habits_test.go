@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/http"
 	"strings"
 	"testing"
 	"time"
@@ -13,6 +14,7 @@ import (
 	"github.com/roundseal/roundseal/ask"
 	"github.com/roundseal/roundseal/e2e/internal/fixture"
 	"github.com/roundseal/roundseal/gate"
+	"github.com/roundseal/roundseal/internal/testkit/rawclient"
 )
 
 // This file has what a client's name changes, and what it must not.
@@ -179,6 +181,50 @@ func TestWithNoPageACutConfirmationSaysSo(t *testing.T) {
 		if page, _ := browse(link, "", "accept"); !strings.Contains(page, "no longer valid") {
 			r.Error(page)
 		}
+	})
+}
+
+func TestACutConfirmationReachesTheClientWhateverKeepsItFromAPage(t *testing.T) {
+	onEach(t, kinds[:1], func(r *rig) {
+		r.options.Gate, r.first.Client, r.first.Capabilities = gate.Destructive, claudeCode, formsOnly
+		s := r.newSite(approve.Options{})
+		s.replica(roundseal.Config{}, new(action).after(nothing))
+		for i := range 32 {
+			r.first.Arguments = fmt.Sprintf(`{"a":%d,"b":2,"c":3,"d":4}`, i)
+			s.link(r.first)
+		}
+		r.first.Arguments = fourArguments
+		r.wantIn(r.asks(r.first, gateKey).Body, "may hide the rest")
+
+		// The call that parked it has left by the time that the opener fails.
+		opening, failed := make(chan string, 2), make(chan struct{})
+		r.seeHangUps(r.withLocalPages(roundseal.Config{}, new(action).after(nothing), func(url string) error {
+			opening <- url
+			<-failed
+			return errors.New("no browser")
+		}))
+		ctx, hangUp := context.WithCancel(r.Context())
+		go func() { <-opening; hangUp() }()
+		_, _ = rawclient.Send(ctx, http.DefaultClient, r.url, r.first)
+		eventually(r.T, func() bool { return goroutinesIn("web.(*tabs).show(") == 0 })
+		close(failed)
+		pause := r.asks(r.first, gateKey)
+		r.wantIn(pause.Body, "may hide the rest")
+		r.finishes(r.first.Retry(pause, passTheGate), "done 1")
+	})
+}
+
+func TestAHandlerThatDoesNotAskAgainAfterAnUnseenRefusalIsLogged(t *testing.T) {
+	inEachEra(t, kinds[:1], func(r *rig) {
+		var runs action
+		_, p := r.meet(codex, approve.Options{}, new(action).after(func(ctx context.Context) error {
+			if runs.Add(1) > 1 {
+				return nil
+			}
+			return ask.Confirm(ctx, "tip", "Tip?")
+		}))
+		p.gets("done 1", decline)
+		r.logged("did not ask again")
 	})
 }
 

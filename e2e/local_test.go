@@ -86,7 +86,7 @@ func TestWaitingCallsLeaveMCPGoAWorker(t *testing.T) {
 			r.first.Target, r.first.Arguments = "op", fmt.Sprintf(`{"amount":%d}`, batch*calls+i)
 			p.write(strings.Replace(r.first.Body(), `"id":1`, fmt.Sprint(`"id":`, 10+batch*calls+i), 1))
 		}
-		responses(calls-waiting, "being asked in their browser")
+		responses(calls-waiting, "end your turn")
 		r.first.Target = "other"
 		r.wantIn(p.call().Text(), "done")
 		for range calls {

@@ -17,7 +17,7 @@ const FetchPatience = 20 * time.Second
 
 // The errors of [Site.Announce] that the user can mend in the client's entry for the server.
 var (
-	ErrNoDisplay  = errors.New("the server was started with no DISPLAY or WAYLAND_DISPLAY, and the user's session has none either: pass on one of them, or set BROWSER, in the env of the client's entry for this server")
+	ErrNoDisplay  = errors.New("the server was started with no DISPLAY or WAYLAND_DISPLAY, and the user's session has none either: pass on one of them in the env of the client's entry for this server")
 	ErrNotFetched = fmt.Errorf("the page was not fetched within %.0f s", FetchPatience.Seconds())
 )
 
@@ -62,7 +62,7 @@ func (r *Request) Unannounced(ctx context.Context, err error) error {
 		err = errors.New(strings.ReplaceAll(err.Error(), r.Link, "..."))
 	}
 	r.index.lot.guard.Fail(ctx, r.index.call, roundseal.CauseNotify,
-		errors.New("roundseal: an approval request was not passed on, and a later call tries again: "+text.Escape(err.Error())))
+		errors.New("roundseal: an approval request was not passed on, and a later call tries again: "+text.Escape(strings.ReplaceAll(err.Error(), "\n", "; "))))
 	return err
 }
 

@@ -84,7 +84,7 @@ func (r *Run) PastAYes(entered bool) bool {
 	return r.resumed.HadAYes() || entered && r.Journal(nil).HadAYes()
 }
 
-// Unread returns the keys of the refusals and filled-in forms that the run never came to.
+// Unread returns the keys of the refusals, also unseen ones, and filled-in forms that the run never came to.
 func (r *Run) Unread() (keys []string) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -94,7 +94,7 @@ func (r *Run) Unread() (keys []string) {
 			answer = *e.arrived
 		}
 		filledIn := e.Shown != "" && e.Kind == "" && answer.Action == journal.Accept && !answer.Empty()
-		if !r.reached(e) && (e.Refused() || filledIn) {
+		if !r.reached(e) && (e.Refused() || filledIn || slices.Contains(r.unseen, e.Key)) {
 			keys = append(keys, e.Key)
 		}
 	}

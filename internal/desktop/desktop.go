@@ -46,6 +46,9 @@ func Open(ctx context.Context, address string) error {
 		<-ctx.Done()
 		err = errors.Join(approval.ErrNotFetched, err)
 	}
+	if started && !display.exists { // which is the likelier cause, whatever BROWSER says
+		return errors.Join(err, approval.ErrNoDisplay)
+	}
 	return fmt.Errorf("%w (to choose a browser, set BROWSER to its command in the env of the client's entry for this server)", err)
 }
 

@@ -115,6 +115,15 @@ func TestAnExitCodeProvesNothing(t *testing.T) {
 	m.opens("wslview [URL] :0")
 }
 
+func TestABrowserThatShowsNothingWithNoDisplayIsPutDownToThat(t *testing.T) {
+	m := newMachine(t)
+	t.Setenv("BROWSER", "b")
+	m.install("b", "exit 1")
+	if _, err := m.open(200 * time.Millisecond); !errors.Is(err, approval.ErrNoDisplay) || strings.Contains(err.Error(), "set BROWSER") {
+		t.Error(err)
+	}
+}
+
 func TestTheNextOpenerIsTriedAfterOneThatFailsAndShowsNothing(t *testing.T) {
 	m := newMachine(t)
 	t.Setenv("DISPLAY", ":0")

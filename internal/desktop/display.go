@@ -26,8 +26,8 @@ type display struct {
 
 // findDisplay asks the user's session if the client has passed on no display.
 func findDisplay(ctx context.Context) (found display) {
-	found.exists = os.Getenv("DISPLAY") != "" || os.Getenv("WAYLAND_DISPLAY") != ""
-	if found.exists || runtime.GOOS != "linux" {
+	found.exists = os.Getenv("DISPLAY") != "" || os.Getenv("WAYLAND_DISPLAY") != "" || runtime.GOOS == "darwin" || runtime.GOOS == "windows"
+	if found.exists {
 		return found
 	}
 	ctx, cancel := context.WithTimeout(ctx, sessionTimeout)

@@ -40,7 +40,7 @@ func (r *round[R, Q]) admit(ctx context.Context) (err error) {
 	}
 	call := r.call(ctx)
 	call.Token = r.token
-	r.history = &history.Writer{Attended: true, FromPage: r.page != nil, Waiting: func() { r.startWaiting(ctx) }}
+	r.history = &history.Writer{Attended: true, FromPage: r.page != nil, Waiting: func() { r.startWaiting(ctx, textAwaitsCall) }}
 	if r.guarded, err = r.Guard.Resume(history.With(ctx, r.history), call, r.answers); err != nil {
 		return err
 	}

@@ -33,7 +33,7 @@ func (s *server[R, Q]) askOldClient(ctx context.Context, pause *sealed[R, Q]) st
 	tokenID, expiresAt := pause.from.guarded.Next()
 	waiting, cancel := context.WithDeadline(ctx, expiresAt)
 	defer cancel()
-	s.startWaiting(ctx)
+	s.startWaiting(ctx, textAwaitsAnswer)
 	for _, q := range pause.questions {
 		sent := time.Now()
 		answer, err := s.exchange.Send(waiting, pause.reply.Questions[q.Key])

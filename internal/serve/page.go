@@ -58,8 +58,8 @@ func (s *server[R, Q]) checkCanPark(ctx context.Context, refusal *Error) error {
 	return nil
 }
 
-// park stores a sealed pause.
-func (r *round[R, Q]) park(ctx context.Context, token string, questions []question) step[R, Q] {
+// park stores a sealed pause. Otherwise, if not nil, is what to do if no page can be had.
+func (r *round[R, Q]) park(ctx context.Context, token string, questions []question, otherwise *step[R, Q]) step[R, Q] {
 	pause := approval.Pause{Scope: r.Scope, Call: r.call(ctx), Round: r.guarded, Token: token}
 	for _, q := range questions {
 		shown := parked.Question{Key: q.Key, Notice: q.notice, Message: q.Message, Kind: q.kind, URL: q.URL, Schema: q.Schema, AnswerID: q.answerID, Earlier: q.earlier}
@@ -71,11 +71,13 @@ func (r *round[R, Q]) park(ctx context.Context, token string, questions []questi
 	place, err := r.Pages.Park(ctx, pause, r.place)
 	switch {
 	case err != nil:
-		return r.end(r.notParked(ctx, err))
+		return *cmp.Or(otherwise, new(r.end(r.notParked(ctx, err)))) // which logs it either way
 	case place.Parked == nil && r.token != "":
 		return r.end(tell(textOtherFlow, nil))
+	case place.Parked == nil:
+		otherwise = nil
 	}
-	return step[R, Q]{wait: &atPage[R, Q]{Place: place, refusedUnseen: r.current.Unseen() != nil}}
+	return step[R, Q]{wait: &atPage[R, Q]{Place: place, refusedUnseen: r.current.Unseen() != nil, otherwise: otherwise}}
 }
 
 func (s *server[R, Q]) notParked(ctx context.Context, err error) error {
@@ -127,89 +129,4 @@ func (s *server[R, Q]) withoutLookup(ctx context.Context, cause error) step[R, Q
 		return s.end(tell(textCannotSay, cause))
 	}
 	return step[R, Q]{admit: &firstCall}
-}
-
-// awaitPage returns the ticket of a parked call once its page is answered, or
-// else what the client gets.
-func (s *server[R, Q]) awaitPage(ctx context.Context, at *atPage[R, Q]) step[R, Q] {
-	call := s.call(ctx)
-	leave, ok := s.Pages.Enter(call.Principal)
-	if !ok {
-		s.Guard.Fail(ctx, call, roundseal.CauseCallerLimit, fmt.Errorf("roundseal: one caller already has %d calls waiting at approval pages", approval.MaxWaiting))
-		return s.end(tell(textCrowded, nil))
-	}
-	defer leave()
-	if at.missed != nil {
-		return s.awaitOther(ctx, at.missed)
-	}
-	request, status, err := s.Pages.Collect(ctx, at.Place)
-	if err != nil { // it is known to be parked, so going on as new could skip a no
-		s.Guard.Fail(ctx, call, roundseal.CauseStore, err)
-		return s.end(tell(textCannotSay, err))
-	}
-	if request != nil && at.tokenID != "" && request.TokenID != at.tokenID {
-		return s.end(tell(textNotWaiting, nil))
-	}
-	waited := status.State == approval.Open
-	if waited {
-		var instead *step[R, Q]
-		if status, instead = s.awaitAnswer(ctx, at, request); instead != nil {
-			return *instead
-		}
-		waited = status.Decision == nil || !status.Decision.Canceled // which the client has just sent itself
-	}
-	page := &approval.PickUp{Place: at.Place, Request: request, Status: status, MayBeGone: waited && s.exchange.Client(ctx).OverHTTP}
-	switch status.State {
-	case approval.Open:
-		return s.end(tell(s.stillOpen(ctx, at.Place, request), nil))
-	case approval.Approved, approval.Declined:
-		s.Pages.ReportNo(ctx, request, status)
-		return step[R, Q]{admit: &ticket{token: request.Token, answers: request.Answers(status.Decision), place: at.Place, page: page}}
-	case approval.Taken:
-		s.Pages.ReportNo(ctx, request, status)
-		return s.awaitOther(ctx, page)
-	case approval.Lost:
-		at.Forget(ctx)
-	}
-	return s.end(tell(textNotWaiting, nil))
-}
-
-// awaitAnswer sees that the link is passed on, and waits for the click. It may
-// return a step to take instead.
-func (s *server[R, Q]) awaitAnswer(ctx context.Context, at *atPage[R, Q], request *approval.Request) (status approval.Status, instead *step[R, Q]) {
-	site := s.Pages.Site()
-	s.startWaiting(ctx)
-	deadline := s.waitUntil(ctx, at.Place) // the wait for a browser to open counts too
-	announcing, cancel := context.WithDeadline(ctx, request.Until(deadline))
-	defer cancel()
-	switch url, err := site.Offer(at.Link), site.Announce(announcing, at.Place, request); {
-	case err != nil && url == "" && at.otherwise != nil && at.Forget(ctx):
-		return status, at.otherwise
-	case err != nil && url == "":
-		return status, new(s.end(tell(textNotOpened(err), err)))
-	case err != nil && site.OthersAnswer(request):
-		return status, new(s.end(tell(textNotNotified, err)))
-	case url != "":
-		return s.handOver(ctx, at, request, url)
-	}
-	return s.Pages.Await(ctx, request, deadline), nil
-}
-
-// stillOpen returns the text for a call whose page has no answer yet.
-func (s *server[R, Q]) stillOpen(ctx context.Context, place *approval.Place, request *approval.Request) string {
-	text := textWaiting(s.Pages.Site().Offer(place.Link), place.Others)
-	for _, q := range request.Questions {
-		// This is how the model learns of a reply that was lost. A form's notice may
-		// quote what was typed, and is not the model's to read.
-		var earlier string
-		if q.AnswerID != "" {
-			earlier = s.tellEarlier(ctx, q.Earlier, s.Pages.RecallEarlier(ctx, request, q))
-		} else if request.Index == "" && q.Kind != "" && q.Notice != "" { // an earlier release parked it, and kept only the words
-			earlier = textEarlier + q.Notice
-		}
-		if earlier != "" {
-			return text + earlier
-		}
-	}
-	return text
 }

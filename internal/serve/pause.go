@@ -105,14 +105,13 @@ func (r *round[R, Q]) pause(ctx context.Context, d draft[R, Q]) step[R, Q] {
 	if err != nil {
 		return r.end(Opaque(r.explain(ctx, err)))
 	}
-	if !toPage {
-		return r.toClient(ctx, client, token, d)
+	switch {
+	case cut:
+		return r.park(ctx, token, d.questions, new(r.toClient(ctx, client, token, d)))
+	case toPage:
+		return r.park(ctx, token, d.questions, nil)
 	}
-	next := r.park(ctx, token, d.questions)
-	if cut && next.wait != nil && next.wait.Parked != nil {
-		next.wait.otherwise = new(r.toClient(ctx, client, token, d))
-	}
-	return next
+	return r.toClient(ctx, client, token, d)
 }
 
 // checkDraft returns why the call must end instead of pausing.

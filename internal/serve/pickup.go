@@ -30,7 +30,7 @@ func (s *server[R, Q]) awaitOther(ctx context.Context, page *approval.PickUp) st
 		return s.end(tell(textNoTaken(page.Status.Decision)+textDoNotRetry, asking.Stop{Action: page.Status.Decision.Action()}.Err()))
 	}
 	if !page.Status.Round.Settled() {
-		s.startWaiting(ctx)
+		s.startWaiting(ctx, textAwaitsCall)
 	}
 	round, err := s.Pages.AwaitEnding(ctx, page.Request, page.Status, s.waitUntil(ctx, page.Place))
 	if err != nil {

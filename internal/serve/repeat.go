@@ -96,7 +96,7 @@ func (s *server[R, Q]) roundAfterPage(ctx context.Context, paused history.Round)
 	if err != nil || next.State == history.NotStarted || next.Settled() {
 		return next, err
 	}
-	s.startWaiting(ctx)
+	s.startWaiting(ctx, textAwaitsCall)
 	return book.Await(ctx, next, time.Now().Add(history.Patience), read)
 }
 

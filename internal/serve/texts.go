@@ -27,20 +27,25 @@ const (
 	textNotWaiting    = textThisDidNot + ": its approval request has expired or is no longer valid. If the user still wants it, " + textCallAgain
 	textCannotSay     = textThisDidNot + ": the server cannot look up right now whether the user has answered it on a page. To try again in a moment, " + textCallAgain
 	textCrowded       = textThisDidNot + ": too many of this user's calls are already waiting for an approval. In a moment, " + textCallAgain
-	textPromptRefused = textThisDidNot + ": the prompt to open its approval page was refused, so the request is canceled." + textDoNotRetry
+	textPromptRefused = textThisDidNot + ": the prompt to open its approval page was refused." + textDoNotRetry
 	textNotNotified   = textNotRun + " It needs an approval, but the approver could not be notified. To try again, " + textCallAgain
 	textMayHide       = "This client may hide the rest. Decline unless you see all of it."
-	textProgress      = "Waiting for the user's answer"
-	textOtherFlow     = textThisDidNot + ": another request for this same call is already on a page, so the answers given here were not used. To go on with that one, " + textCallAgain
-	textGateFailed    = textNotRun + " The server could not check whether it is allowed."
-	textGateInTask    = textNotRun + " It needs the user's confirmation, which cannot be asked in a task. If the tool allows it, call it without a task."
-	textTooLong       = textNotRun + " Its confirmation is over 16,000 characters, which is too long to show. Split it into smaller calls."
-	textTooLarge      = textNotRun + " Its arguments are over 1 MiB and its confirmation would be over 16,000 characters, which is too much to show. Split it into smaller calls."
-	textEarlier       = "\nTell the user about an earlier call, too: "
-	textCaveat        = " (or the client did, without showing the question)"
-	textOnlyPages     = textNotRun + " This server asks the user only on a page, and this question cannot be shown there. Tell the user."
-	textStillRunning  = "This call is still running, from an earlier request. Do not start it anew. Tell the user, and check its outcome later."
-	textUnknown       = "This call was started, but its outcome is unknown: the action may or may not have happened. Check whether it did before repeating it, and tell the user."
+	textNoWorker      = textNotRun + " It needs the user's answer in their browser, and too many calls are waiting there for this one to wait too. Tell the user and end your turn. Once they have answered, " + textCallAgain
+
+	// These go with progress.
+	textAwaitsAnswer = "Waiting for the user's answer"
+	textAwaitsCall   = "Waiting for an earlier call that is still running"
+
+	textOtherFlow    = textThisDidNot + ": another request for this same call is already on a page, so the answers given here were not used. To go on with that one, " + textCallAgain
+	textGateFailed   = textNotRun + " The server could not check whether it is allowed."
+	textGateInTask   = textNotRun + " It needs the user's confirmation, which cannot be asked in a task. If the tool allows it, call it without a task."
+	textTooLong      = textNotRun + " Its confirmation is over 16,000 characters, which is too long to show. Split it into smaller calls."
+	textTooLarge     = textNotRun + " Its arguments are over 1 MiB and its confirmation would be over 16,000 characters, which is too much to show. Split it into smaller calls."
+	textEarlier      = "\nTell the user about an earlier call, too: "
+	textCaveat       = " (or the client did, without showing the question)"
+	textOnlyPages    = textNotRun + " This server asks the user only on a page, and this question cannot be shown there. Tell the user."
+	textStillRunning = "This call is still running, from an earlier request. Do not start it anew. Tell the user, and check its outcome later."
+	textUnknown      = "This call was started, but its outcome is unknown: the action may or may not have happened. Check whether it did before repeating it, and tell the user."
 )
 
 // In these two, url is empty for a page that opens by itself, and others is
@@ -68,15 +73,22 @@ func textPrompt(others bool) string {
 
 // textNotOpened says only what the user can mend. The rest of err is for the log.
 func textNotOpened(err error) string {
-	const text, where = textNotRun + " It needs the user's answer in a browser, but no browser could be opened", ` in the "env" of the client's entry for this server, and to restart the client.`
+	const where = ` in the "env" of the client's entry for this server, and to restart the client.`
+	text := textNotRun + " It needs the user's answer in a browser, but no browser could be opened"
+	notFetched := errors.Is(err, approval.ErrNotFetched)
+	if notFetched {
+		text += ": " + approval.ErrNotFetched.Error() + ". If it has opened since, the user can answer there; then " + textCallAgain
+	} else {
+		text += "."
+	}
 	switch {
 	case errors.Is(err, approval.ErrNoDisplay):
-		return text + ": the client started this server with no display. Tell the user to pass on the variable DISPLAY (or WAYLAND_DISPLAY), or to set BROWSER," + where
-	case errors.Is(err, approval.ErrNotFetched):
-		return text + ": " + approval.ErrNotFetched.Error() + ". If it has opened since, the user can answer there; then " + textCallAgain +
-			" If not, tell them to set BROWSER to the command of a browser" + where
+		return text + " The client started this server with no display. Tell the user to pass on the variable DISPLAY or WAYLAND_DISPLAY " +
+			"(or a BROWSER that needs neither)" + where
+	case notFetched:
+		return text + " If not, tell them to set BROWSER to the command of a browser" + where
 	}
-	return text + ". Tell the user; the server's log says why."
+	return text + " Tell the user; the server's log says why."
 }
 
 func textNoTaken(no *parked.Decision) string {

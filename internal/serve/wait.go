@@ -34,8 +34,8 @@ type wait struct {
 	stop     func() // nil unless it is waiting now
 }
 
-// startWaiting holds until the end of the loop's step.
-func (s *server[R, Q]) startWaiting(ctx context.Context) {
+// startWaiting holds until the end of the loop's step. The client's progress says why.
+func (s *server[R, Q]) startWaiting(ctx context.Context, why string) {
 	if s.wait.stop != nil {
 		return
 	}
@@ -50,7 +50,7 @@ func (s *server[R, Q]) startWaiting(ctx context.Context) {
 	over, ended := make(chan struct{}), make(chan struct{})
 	go func() {
 		defer close(ended)
-		s.sendProgress(ctx, over)
+		s.sendProgress(ctx, why, over)
 	}()
 	s.wait.stop = func() {
 		close(over)
@@ -68,14 +68,14 @@ func (s *server[R, Q]) stopWaiting() {
 	}
 }
 
-func (s *server[R, Q]) sendProgress(ctx context.Context, over <-chan struct{}) {
+func (s *server[R, Q]) sendProgress(ctx context.Context, why string, over <-chan struct{}) {
 	for pause := firstProgress; ; pause = nextProgress {
 		select {
 		case <-over:
 			return
 		case <-time.After(pause):
 			s.wait.progress += progressStep
-			s.exchange.Progress(ctx, s.wait.progress, textProgress)
+			s.exchange.Progress(ctx, s.wait.progress, why)
 		}
 	}
 }

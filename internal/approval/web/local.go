@@ -2,7 +2,6 @@ package web
 
 import (
 	"context"
-	"errors"
 	"log/slog"
 	"net"
 	"net/http"
@@ -77,7 +76,7 @@ func (s *localSite) URL(link string) (string, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.closed {
-		return "", errors.New("the pages are closed")
+		return "", errClosed
 	}
 	if s.server == nil {
 		listener, err := net.Listen("tcp", "127.0.0.1:0")
@@ -125,7 +124,7 @@ func (s *localSite) Close() error {
 	if server == nil {
 		return nil
 	}
-	s.tabs.giveUp()
+	s.tabs.close()
 	s.traffic.drain()
 	ctx, cancel := context.WithTimeout(context.Background(), closePatience)
 	defer cancel()
