@@ -4,7 +4,9 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"net/http"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -40,6 +42,39 @@ func TestAWaitingCallSendsProgressIfItHasAToken(t *testing.T) {
 			r.Fatal("no progress")
 		}
 		r.wantIn(string(p.progress[0]), `"progressToken":"mine"`, "Waiting for the user")
+	})
+}
+
+func TestAResultWaitsForItsTabToLoadTheOutcome(t *testing.T) {
+	t.Parallel()
+	onEach(t, kinds[:1], func(r *rig) {
+		r.Parallel()
+		r.version, r.first.Capabilities = modern, `{}`
+		var lastLoad atomic.Bool
+		// As a browser does, with a tool that is too slow for the page after the click.
+		load := func(method, link string) (reloads bool) {
+			request := must(http.NewRequest(method, link, strings.NewReader("action=accept")))
+			request.Header = http.Header{"Sec-Fetch-Mode": {"navigate"}, "Content-Type": {"application/x-www-form-urlencoded"}}
+			response := must(http.DefaultClient.Do(request))
+			return response.Body.Close() == nil && response.Header.Get("Refresh") != ""
+		}
+		release := make(chan struct{})
+		r.connect(r.withLocalPages(roundseal.Config{}, new(action).after(func(ctx context.Context) (err error) {
+			if err = require(ctx); err == nil {
+				<-release
+			}
+			return err
+		}), func(link string) error {
+			reloads := load(http.MethodPost, link)
+			close(release)
+			time.Sleep(time.Second)
+			lastLoad.Store(reloads)
+			load(http.MethodGet, link)
+			return nil
+		})).gets("done 1")
+		if !lastLoad.Load() {
+			r.Error("the result came before the reload")
+		}
 	})
 }
 

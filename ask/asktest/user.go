@@ -82,4 +82,5 @@ func (*user) Admits(*roundseal.Principal) bool    { return true }
 func (*user) Offer(string) string                 { return "" }
 func (*user) Announces() bool                     { return true }
 func (*user) OthersAnswer(*approval.Request) bool { return false }
+func (*user) AwaitTab(context.Context, string)    {}
 func (*user) Zone() *time.Location                { return time.UTC }

@@ -95,6 +95,7 @@ func states(site, fourEyes *pagetest.Site) []state {
 		{"several", "3 questions", open(several)},
 		{"approved", "Approved, and waiting", pressed(usual, "null", "accept")},
 		{"declined", "Declined", pressed(usual, "null", "decline")},
+		{"canceled", "Canceled", func(b *tab) { b.open(site.Park(usual).Settle(parked.Decision{Canceled: true}).URL) }},
 		{"running", "now running", longRunning},
 		{"finished", "has finished", ran(kept.Round{Ending: "finished", EndedAtMs: now})},
 		{"failed", "failed", ran(kept.Round{Ending: "failed", EndedAtMs: now})},

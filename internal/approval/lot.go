@@ -70,6 +70,10 @@ type Site interface {
 	// that finds the request open calls it. It logs its error, which does not quote the link.
 	Announce(ctx context.Context, place *Place, request *Request) error
 
+	// AwaitTab holds up a call's last reply for a moment, if the pages may end with
+	// that, and the tab that answered link has yet to load the outcome.
+	AwaitTab(ctx context.Context, link string)
+
 	// OthersAnswer reports whether request may be for someone other than its caller.
 	OthersAnswer(request *Request) bool
 

@@ -54,6 +54,9 @@ func (p *PickUp) End(ctx context.Context, ending history.State) {
 	if d := parked.Decode[parked.Decision](p.Status.stored.Value); d != nil && (d.Accepted || d.Reported) && len(p.Request.stored.Value) > maxUntrimmed {
 		p.logFailure(limited, p.trim(limited))
 	}
+	if ending != history.Paused { // before leaving, since the client may hang up meanwhile
+		p.index.lot.site.AwaitTab(ctx, p.Link)
+	}
 	p.Leave(ctx)
 }
 

@@ -56,7 +56,7 @@ func (x *exchange) answer(request *approval.Request, posted url.Values) {
 	}
 	// After the redirect, a reload reads and does not send again.
 	redirect := func() {
-		x.site.expect(request.Link, 0)
+		x.site.expect(x, request.Link, 0)
 		http.Redirect(x.w, x.r, x.path(request.Link), http.StatusSeeOther)
 	}
 	if fits {

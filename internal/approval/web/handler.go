@@ -43,7 +43,7 @@ type Site interface {
 
 	// expect is told that a browser is sent to a link's page after this time, and
 	// reports whether that will still be served.
-	expect(link string, after time.Duration) bool
+	expect(x *exchange, link string, after time.Duration) bool
 }
 
 // SiteOf returns the site of a lot from [NewPublic] or [NewLocal].

@@ -65,12 +65,14 @@ func (s *localSite) admit(_ *exchange, request *approval.Request) bool {
 	return true
 }
 
-// The server may exit right after the call's result, and then no reload would find it.
+// This saves most calls a reload, which their reply would wait for.
 func (*localSite) afterClick() time.Duration { return 500 * time.Millisecond }
 
-func (s *localSite) expect(link string, after time.Duration) bool {
-	return s.traffic.expect(link, after)
+func (s *localSite) expect(x *exchange, link string, after time.Duration) bool {
+	return s.traffic.expect(x.r, link, after)
 }
+
+func (s *localSite) AwaitTab(ctx context.Context, link string) { s.traffic.awaitTab(ctx, link) }
 
 func (s *localSite) URL(link string) (string, error) {
 	s.mu.Lock()

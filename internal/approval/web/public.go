@@ -34,15 +34,16 @@ type publicSite struct {
 	*handler
 }
 
-func (s *publicSite) Name() string                    { return s.Base.Path + "/" }
-func (s *publicSite) Offer(link string) string        { return s.address(link) }
-func (s *publicSite) URL(link string) (string, error) { return s.address(link), nil }
-func (s *publicSite) Announces() bool                 { return s.Notify != nil }
-func (*publicSite) Zone() *time.Location              { return time.UTC }
-func (*publicSite) Close() error                      { return nil }
-func (*publicSite) servesHost(*exchange) bool         { return true }
-func (*publicSite) afterClick() time.Duration         { return 0 }
-func (*publicSite) expect(string, time.Duration) bool { return true }
+func (s *publicSite) Name() string                               { return s.Base.Path + "/" }
+func (s *publicSite) Offer(link string) string                   { return s.address(link) }
+func (s *publicSite) URL(link string) (string, error)            { return s.address(link), nil }
+func (s *publicSite) Announces() bool                            { return s.Notify != nil }
+func (*publicSite) Zone() *time.Location                         { return time.UTC }
+func (*publicSite) Close() error                                 { return nil }
+func (*publicSite) servesHost(*exchange) bool                    { return true }
+func (*publicSite) afterClick() time.Duration                    { return 0 }
+func (*publicSite) expect(*exchange, string, time.Duration) bool { return true }
+func (*publicSite) AwaitTab(context.Context, string)             {}
 
 // Admits refuses the anonymous caller, or strangers would get each other's yes and result.
 func (*publicSite) Admits(caller *roundseal.Principal) bool {

@@ -1,7 +1,9 @@
 package web
 
 import (
+	"context"
 	"maps"
+	"net/http"
 	"sync"
 	"time"
 
@@ -9,22 +11,28 @@ import (
 )
 
 const (
-	// lateness is how long past its time a browser is waited for.
+	// lateness is how long past its time a visit is waited for.
 	lateness = time.Second
 
-	maxDrain  = approval.JustNow + 2*lateness
-	drainPoll = 10 * time.Millisecond
+	// redirectTime is all that a reply waits for what is not a browser, and so never reloads.
+	redirectTime = 250 * time.Millisecond
+
+	maxLinger  = approval.JustNow + 2*lateness
+	lingerPoll = 10 * time.Millisecond
 )
 
-// traffic is the requests that local pages are serving, and those that they have
-// told a browser to make. A stdio server often ends right after a call's result,
-// and a redirect or a reload would then end on a connection error.
+// traffic is the requests that local pages are serving, and the visits that they have
+// asked for by a redirect or a reload. Clients often end a stdio server right after a
+// call's result, some with a signal, and such a visit would end on a connection error.
 type traffic struct {
 	mu       sync.Mutex
 	serving  int
-	expected map[string]time.Time // by link, until when
-	draining bool
+	expected map[string]expectation // by link
+	closing  bool
 }
+
+// An expectation has the times until which the listener and a call's reply wait for a visit.
+type expectation struct{ listener, reply time.Time }
 
 // serve counts a request until done.
 func (t *traffic) serve() (done func()) {
@@ -37,18 +45,22 @@ func (t *traffic) serve() (done func()) {
 	return func() { count(-1) }
 }
 
-// expect notes that link's page will be fetched after this time, and reports whether
-// it will still be served then.
-func (t *traffic) expect(link string, after time.Duration) bool {
+// expect notes that whoever sent r is to fetch link's page after this time, and
+// reports whether that will still be served.
+func (t *traffic) expect(r *http.Request, link string, after time.Duration) bool {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if t.draining && after > 0 {
+	if t.closing && after > 0 {
 		return false
 	}
 	if t.forgetOverdue(); t.expected == nil {
-		t.expected = map[string]time.Time{}
+		t.expected = map[string]expectation{}
 	}
-	t.expected[link] = time.Now().Add(after + lateness)
+	next := expectation{listener: time.Now().Add(after + lateness), reply: time.Now().Add(redirectTime)}
+	if r.Header.Get("Sec-Fetch-Mode") == "navigate" {
+		next.reply = next.listener
+	}
+	t.expected[link] = next
 	return true
 }
 
@@ -59,19 +71,31 @@ func (t *traffic) arrived(link string) {
 }
 
 func (t *traffic) forgetOverdue() {
-	maps.DeleteFunc(t.expected, func(_ string, until time.Time) bool { return time.Now().After(until) })
+	maps.DeleteFunc(t.expected, func(_ string, v expectation) bool { return time.Now().After(v.listener) })
 }
 
-// drain returns when no browser is served or expected, or after maxDrain.
+// awaitTab returns when link's tab has had its last page.
+func (t *traffic) awaitTab(ctx context.Context, link string) {
+	t.linger(ctx, func() bool { return time.Now().Before(t.expected[link].reply) })
+}
+
+// drain returns when every tab has, and asks for no more reloads.
 func (t *traffic) drain() {
+	t.linger(context.Background(), func() bool {
+		t.closing = true
+		t.forgetOverdue()
+		return len(t.expected) > 0
+	})
+}
+
+// linger waits while a request is served or a visit is expected, for at most maxLinger.
+func (t *traffic) linger(ctx context.Context, expected func() bool) {
 	busy := func() bool {
 		t.mu.Lock()
 		defer t.mu.Unlock()
-		t.draining = true
-		t.forgetOverdue()
-		return t.serving > 0 || len(t.expected) > 0
+		return expected() || t.serving > 0
 	}
-	for giveUp := time.Now().Add(maxDrain); busy() && time.Now().Before(giveUp); {
-		time.Sleep(drainPoll)
+	for giveUp := time.Now().Add(maxLinger); busy() && ctx.Err() == nil && time.Now().Before(giveUp); {
+		time.Sleep(lingerPoll)
 	}
 }

@@ -73,7 +73,7 @@ func (x *exchange) addOutcome(v *view, request *approval.Request, status approva
 		v.Next = &anchor{x.path(request.Link), "Check again"}
 	}
 	// A reload would take away what the page says of an answer just sent.
-	if pending && x.r.Method != http.MethodPost && reloads(status) && x.site.expect(request.Link, approval.JustNow) {
+	if pending && x.r.Method != http.MethodPost && reloads(status) && x.site.expect(x, request.Link, approval.JustNow) {
 		x.w.Header().Set("Refresh", strconv.Itoa(int(approval.JustNow.Seconds())))
 	}
 	switch status.State {
