@@ -1,13 +1,17 @@
 package assistant
 
 import (
+	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strconv"
+	"strings"
 	"testing"
 	"time"
+
+	"github.com/roundseal/roundseal/internal/testkit/testserver"
 )
 
 // Patience is how long to wait for a terminal, on a slow machine.
@@ -33,8 +37,15 @@ func (a Interactive) Start(t testing.TB, setup Setup, columns, rows int) *Termin
 	command := a.setUp(h)
 	config := h.write("tmux.conf", "set -g status off\nset -g remain-on-exit on\n")
 	term := &Terminal{home: h, tmux: []string{onPath(t, "tmux"), "-u", "-f", config, "-S", filepath.Join(h.dir, "tmux")}}
-	term.run(append([]string{"new-session", "-d", "-x", strconv.Itoa(columns), "-y", strconv.Itoa(rows)}, command...)...)
-	t.Cleanup(term.end)
+	start := []string{"new-session", "-d", "-P", "-F", "#{pane_pid}", "-x", strconv.Itoa(columns), "-y", strconv.Itoa(rows)}
+	pid, err := strconv.Atoi(strings.TrimSpace(term.run(append(start, command...)...)))
+	testserver.Require(t, err)
+	process, err := os.FindProcess(pid)
+	testserver.Require(t, err)
+	t.Cleanup(func() {
+		_ = process.Kill() // after a mere hang-up, it would go on writing to HOME
+		term.end()
+	})
 	a.await(term)
 	return term
 }
