@@ -55,7 +55,10 @@ func TestAResultWaitsForItsTabToLoadTheOutcome(t *testing.T) {
 		load := func(method, link string) (reloads bool) {
 			request := must(http.NewRequest(method, link, strings.NewReader("action=accept")))
 			request.Header = http.Header{"Sec-Fetch-Mode": {"navigate"}, "Content-Type": {"application/x-www-form-urlencoded"}}
-			response := must(http.DefaultClient.Do(request))
+			response, err := http.DefaultClient.Do(request)
+			if err != nil {
+				return false
+			}
 			return response.Body.Close() == nil && response.Header.Get("Refresh") != ""
 		}
 		release := make(chan struct{})
