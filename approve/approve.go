@@ -24,6 +24,11 @@
 // confirmation that only a page can answer. With [Options.Allow] and
 // [Options.Notify], a second person answers it. [Options.Always] sends every
 // question to a page.
+//
+// # When the arguments say too little
+//
+// Nobody can judge "apply run-CZ3k". A [Question] also shows what the action would
+// do, and its yes counts only while that stays the same.
 package approve
 
 import (

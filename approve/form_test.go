@@ -3,6 +3,7 @@ package approve_test
 import (
 	"encoding/json"
 	"net/url"
+	"strings"
 	"testing"
 
 	"github.com/roundseal/roundseal/approve"
@@ -25,6 +26,9 @@ func TestAFieldTakesWhatBrowsersSend(t *testing.T) {
 		{text + `,"maxLength":3`, true, "x=a%0D%0Ab", `"a\nb"`},
 		{text, true, "x=", misfit},
 		{text, true, "", misfit},
+		{text, true, "x=+%09%C2%A0%E2%80%8B%0D%0A", misfit},
+		{text, false, "x=+", `" "`},
+		{text + `,"enum":[" ","b"]`, true, "x=+", `" "`},
 		{text, true, "x=a&x=b", misfit},
 		{text, false, "x=", leftOut},
 		{text + `,"default":"d"`, false, "x=", `""`},
@@ -41,6 +45,14 @@ func TestAFieldTakesWhatBrowsersSend(t *testing.T) {
 		{number, true, "x=007", "7"},
 		{number, true, "x=-.5", "-0.5"},
 		{number, true, "x=1E%2B3", "1000"},
+		{number, true, "x=10.50", "10.50"},
+		{number, true, "x=0.0000001", "0.0000001"},
+		{number, true, "x=123456789012.345", "123456789012.345"},
+		{number, true, "x=12345678901234.567", misfit},
+		{number, true, "x=1.00000000000000001", misfit},
+		{number, true, "x=9007199254740993", misfit},
+		{number, true, "x=1e-400", misfit},
+		{integer, true, "x=5.00000000000000001", misfit},
 		{number, true, "x=-", misfit},
 		{number, true, "x=e5", misfit},
 		{number, true, "x=1,5", misfit},
@@ -109,6 +121,39 @@ func TestAMisfitIsShownWithWhatWasTyped(t *testing.T) {
 	if decision := request.Decision(); decision.Accepted || decision.Contents != nil {
 		t.Errorf("a no became %+v", decision)
 	}
+}
+
+func TestAMisfitSaysWhatIsWrong(t *testing.T) {
+	request := pagetest.New(t, approve.Options{}).Park(pagetest.Form(pagetest.EveryField))
+	again := post(t, request.URL, caller, yes+"&name=+++&rate=12345678901234.567&day=20277-01-31&when=20277-01-31T09:00").
+		want(422, "Enter more than spaces.", "more digits than can be passed on", "year has four digits, such as", "year has four digits, and a time")
+	contains(t, again.body, `value="12345678901234.567"`, `max="9999-12-31"`, `max="9999-12-31T23:59"`)
+}
+
+func TestABrowserIsRedirectedToItsMisfit(t *testing.T) {
+	site := pagetest.New(t, approve.Options{})
+	request, browser := site.Park(pagetest.Form(pagetest.EveryField)), []string{"Sec-Fetch-Mode", "navigate"}
+	draft := request.URL + "?draft"
+	lacks(t, get(t, draft, caller).want(200).text(), "Nothing was sent yet")
+	for _, name := range []string{"Ada", "Grace"} {
+		if to := post(t, request.URL, caller, yes+"&name="+name, browser...).want(303).header.Get("Location"); !strings.HasSuffix(draft, to) {
+			t.Fatalf("it leads to %q", to)
+		}
+		contains(t, get(t, draft, caller).want(422, "Nothing was sent yet").body, `value="`+name+`"`)
+	}
+	lacks(t, get(t, request.URL, caller).want(200).body+get(t, draft, other).want(403).body, "Grace")
+	wantUndecided(t, request)
+
+	site.Store.FailWrites.Store(true)
+	contains(t, post(t, draft, caller, yes+"&name=Joan", browser...).want(422).body, `value="Joan"`)
+	site.Store.FailWrites.Store(false)
+
+	post(t, draft, caller, no, browser...).want(303)
+	get(t, draft, caller).want(200, "Declined")
+	if to := post(t, draft, caller, yes, browser...).want(303).header.Get("Location"); !strings.HasSuffix(request.URL+"?unused", to) {
+		t.Fatalf("a second answer leads to %q", to)
+	}
+	get(t, request.URL+"?unused", caller).want(409, "Declined", "was not used")
 }
 
 func TestAFieldNamedLikeTheButtonsDoesNotDecide(t *testing.T) {

@@ -36,10 +36,10 @@ func Local(guard *roundseal.Guard, options *LocalOptions) (*Pages, error) {
 	if options == nil {
 		options = new(LocalOptions)
 	}
-	open := desktop.Open
+	local := web.Local{Always: options.Always, Open: desktop.Open, SparesTabs: options.Open == nil}
 	if own := options.Open; own != nil {
-		open = func(_ context.Context, url string) error { return own(url) }
+		local.Open = func(_ context.Context, url string) error { return own(url) }
 	}
-	lot, err := web.NewLocal(guard, options.Always, open)
+	lot, err := web.NewLocal(guard, local)
 	return (*Pages)(lot), err
 }

@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"net/url"
 	"path"
+	"slices"
 	"strings"
 	"time"
 
@@ -32,9 +33,10 @@ type Options struct {
 	// Package approve/oidc has a ready one.
 	SignIn func(http.ResponseWriter, *http.Request) (*roundseal.Principal, error)
 
-	// Allow says who may see and decide a [Require]. It is asked when the page is
-	// opened, and again at the click. The default, and the rule for every other
-	// question, is the caller: the same issuer and subject.
+	// Allow says who may see and decide a [Require], or a [Question] that is not
+	// [ByCaller]. It is asked when the page is opened, and again at the click. The
+	// default, and the rule for every other question, is the caller: the same issuer
+	// and subject.
 	Allow func(ctx context.Context, request Request, person roundseal.Principal) (bool, error)
 
 	// Notify, if set, is told once of each new request, to pass its link on; only a
@@ -61,6 +63,9 @@ type Request struct {
 
 	// ExpiresAt is when it is too late to answer, or to call again with the answer.
 	ExpiresAt time.Time
+
+	// By says who answers. It is [ByCaller] for every question that Allow does not decide.
+	By By
 }
 
 var errNoGuard = errors.New("approve: the guard is nil: check the error from roundseal.NewGuard")
@@ -123,5 +128,8 @@ func parseBaseURL(address string) (*url.URL, error) {
 
 func exported(request *approval.Request, address string) Request {
 	first := request.Questions[0]
-	return Request{Call: request.Call(), Key: first.Key, Message: first.Message, URL: address, ExpiresAt: request.ExpiresAt}
+	return Request{
+		Call: request.Call(), Key: first.Key, Message: first.Message, URL: address, ExpiresAt: request.ExpiresAt,
+		By: By(slices.Index(stored, request.By())),
+	}
 }

@@ -121,7 +121,10 @@ func TestTextStaysText(t *testing.T) {
 	quoted, _ := json.Marshal(markup)
 	fill := strings.NewReplacer("$", string(quoted))
 	site := pagetest.New(t, approve.Options{})
-	request := site.Park(pagetest.Pause{Tool: markup, Arguments: fill.Replace(`{$:$,"nested":[{$:$}]}`), Questions: []parked.Question{
+	request := site.Park(pagetest.Pause{Tool: markup, Arguments: fill.Replace(`{$:$,"nested":[{$:$},{$:$}]}`), About: parked.Tool{
+		Title: markup, Description: markup, Defaults: []parked.Default{{Path: []parked.Step{{Name: markup}}, Value: quoted}},
+	}, Questions: []parked.Question{
+		{Key: "sure", Kind: journal.Approve, Terms: &parked.Terms{Previews: []parked.Preview{{Title: markup, Text: markup}}}},
 		{Key: markup, Message: markup + "\n" + markup, Notice: markup, Schema: json.RawMessage(fill.Replace(
 			`{"properties":{$:{"type":"string","description":$,"default":$},"b":{"type":"string","title":$,"enum":[$],"default":$}}}`))},
 		{Key: "visit", Message: markup, URL: markup},
@@ -130,8 +133,8 @@ func TestTextStaysText(t *testing.T) {
 	post(t, request.URL, caller, yes).want(303)
 	for _, shown := range []response{open, get(t, request.URL, caller).want(200)} {
 		lacks(t, shown.body, "<a href=", "<script", `href="https://x`)
-		lacks(t, shown.text(), "\u202e")
-		if n := strings.Count(shown.text(), `<a href=https://x.example>[x](https://x.example)<script>\u202e`); n < 10 {
+		lacks(t, strings.Split(shown.body, "<style>")[0]+shown.text(), "\u202e")
+		if n := strings.Count(shown.text(), `<a href=https://x.example>[x](https://x.example)<script>⟦U+202E⟧`); n < 18 {
 			t.Errorf("the text is shown %d times:\n%s", n, shown.text())
 		}
 	}
@@ -170,7 +173,7 @@ func TestEveryArgumentIsShownWholeAndOnce(t *testing.T) {
 		pause := asking(message, arguments)
 		pause.Tool = "files.send"
 		text := get(t, site.Park(pause).URL, caller).text()
-		for _, part := range []string{long, "12345678901234567890", "b.example", `{x: [true, null, "é\\n\n` + "\n" + `"]}`, `Run "files.send" with these 4 arguments?`} {
+		for _, part := range []string{long, "12345678901234567890", "b.example", `3 items1. true2. null3. 1 line, and a final line breaké\n`, `Run "files.send" with these 4 arguments?`} {
 			if n := strings.Count(text, part); n != 1 {
 				t.Errorf("%.50q is shown %d times", part, n)
 			}
@@ -179,8 +182,8 @@ func TestEveryArgumentIsShownWholeAndOnce(t *testing.T) {
 			contains(t, text, "It is large.", "It cannot be undone.")
 		}
 	}
-	get(t, site.Park(asking("Sure?", `[1,"a"]`)).URL, caller).want(200, `[1, "a"]`)
-	get(t, site.Park(asking("Sure?", `{"a":1,"a":2}`)).URL, caller).want(200, "a1", "a (repeated name)2")
+	get(t, site.Park(asking("Sure?", `[1,"a"]`)).URL, caller).want(200, `⟦not an object⟧2 items1. 12. "a"`)
+	get(t, site.Park(asking("Sure?", `{"a":1,"a":2}`)).URL, caller).want(200, "a1", "a ⟦repeated name⟧2")
 }
 
 func TestAMessageThatOnlyLooksLikeTheArgumentsIsShownInFull(t *testing.T) {

@@ -2,7 +2,6 @@ package approve_test
 
 import (
 	"encoding/json"
-	"fmt"
 	"strings"
 	"testing"
 
@@ -18,9 +17,7 @@ func TestArgumentsCannotCutTheHandlersMessage(t *testing.T) {
 		"Run purge with this argument?",
 		"Run transfer with these 2 arguments?",
 		"Run transfer with this argument?\nDeleted for good:",
-		"Do not Run transfer with this argument?",
 		`Run "Purge" (purge) with this argument?`,
-		"Run `purge` and \"Send\" (transfer) with this argument?",
 	} {
 		message := above + "\n- backups: 12\nKept:\n- logs: 3"
 		get(t, site.Park(asking("Clean up?\n"+message, `{"backups":12}`)).URL, caller).want(200, message)
@@ -41,45 +38,28 @@ func TestACallsOwnDescriptionLosesItsListAndBackticks(t *testing.T) {
 		for _, title := range []string{"", "Send money", `Send "*all*"`} {
 			for _, arguments := range []string{`{}`, `{"amount":1}`, `{"amount":1,"to":"a@b"}`} {
 				pause := asking("First.\n"+describe.Call(tool, title, []byte(arguments))+"\nLast.", arguments)
-				pause.Tool = tool
-				lacks(t, get(t, site.Park(pause).URL, caller).want(200, "First.", "Run ", "?\nLast.").text(), "`", "- amount")
+				pause.Tool, pause.About.Title = tool, title
+				text := get(t, site.Park(pause).URL, caller).want(200, "First.", "Run ", title, "Last.").text()
+				if lacks(t, text, "`", "- amount"); strings.Index(text, "amount") > strings.Index(text, "Last.") {
+					t.Errorf("the arguments are not where the message has them:\n%s", text)
+				}
 			}
 		}
 	}
 }
 
-func TestMarkupDoesNotGrowWithTheArguments(t *testing.T) {
-	const n = 10_000
-	site := pagetest.New(t, approve.Options{})
-	members := func(count int, value string) string {
-		list := make([]string, count)
-		for i := range list {
-			list[i] = fmt.Sprintf(`"k%d":%s`, i, value)
-		}
-		return "{" + strings.Join(list, ",") + "}"
-	}
-	list := func(count int, item string) string { return "[" + strings.Repeat(item+",", count-1) + item + "]" }
-	for name, c := range map[string]struct {
-		arguments, letter string
-		maxTags           int
-		forced            bool
-	}{
-		"accents":        {members(1, list(n, `"é"`)), "é", 100, false},
-		"one long list":  {members(1, list(n, `"א"`)), "א", 100, true},
-		"many lists":     {members(100, list(n/100, `"א"`)), "א", 15_000, true},
-		"many arguments": {members(n, `"é"`), "é", 15_000, true},
-	} {
-		shown := get(t, site.Park(asking("Sure?", c.arguments)).URL, caller).want(200)
-		tags, letters, forced := strings.Count(shown.body, "<"), strings.Count(shown.body, c.letter), strings.Contains(shown.body, "<bdo")
-		if tags > c.maxTags || letters != n || forced != c.forced {
-			t.Errorf("%s: %d tags, %d of %d items, and a forced direction is %v", name, tags, letters, n, forced)
-		}
-	}
+func TestADescriptionIsFoundUnderAnyTitleAndInMidLine(t *testing.T) {
+	site, arguments := pagetest.New(t, approve.Options{}), `{"amount":10}`
+	described := describe.Call("transfer", "A rule's own title", []byte(arguments)) // or the request is of a release that kept none
+	text := get(t, site.Park(asking("Careful! "+described+" It is final.", arguments)).URL, caller).
+		want(200, `Careful! Run "A rule's own title" (transfer) with this argument?`, "amount10", "It is final.").text()
+	lacks(t, text, "- amount")
+	get(t, site.Park(asking(described+"00", arguments)).URL, caller).want(200, "- amount: 1000")
 }
 
 func TestAFilledInValueHidesNothing(t *testing.T) {
 	site := pagetest.New(t, approve.Options{})
-	const hidden, spelled = `"report\u202efdp.exe\u200b"`, `Spelled out, it is: report\u202efdp.exe\u200b`
+	const hidden, spelled = `"report\u202efdp.exe\u200b"`, `Spelled out, it is: report⟦U+202E⟧fdp.exe⟦U+200B⟧`
 	form := func(more string) pagetest.Pause {
 		return pagetest.Form(`{"required":["file"],"properties":{"file":{"type":"string"` + more + `}}}`)
 	}

@@ -106,6 +106,10 @@ func Form[T any](ctx context.Context, key, message string, opts ...Option) (T, e
 // a URL, or the condition under which a question is asked. While a question is
 // pending it returns [ErrPaused] without computing.
 //
+// A Memo is for a value that the action then uses. Never keep the state of the
+// world in one, such as a plan or a count of rows: the yes would be to what was
+// true, and the action would meet what is. Make that a preview of approve.Question.
+//
 // A value is kept only by a pause that follows it. For a key that makes an action
 // happen once, use [IdempotencyKey] instead.
 //

@@ -11,8 +11,6 @@ import (
 	"github.com/roundseal/roundseal/internal/format/journal"
 )
 
-const misfitStart = "The last answer did not fit: "
-
 // fill returns the T for an answer and the content to record, or why there is none.
 func fill[T any](fields form.Form, sent json.RawMessage, opts []Option) (value T, content json.RawMessage, _ *asking.Misfit) {
 	content, misfits := fields.Check(sent)
@@ -31,7 +29,7 @@ func fill[T any](fields form.Form, sent json.RawMessage, opts []Option) (value T
 			continue
 		}
 		if err := opt.check(value); err != nil {
-			return value, nil, &asking.Misfit{Notice: misfitStart + err.Error()}
+			return value, nil, new(asking.Unfit(err.Error()))
 		}
 	}
 	return value, content, nil
@@ -64,17 +62,16 @@ func undecodable[T any](fields form.Form, content json.RawMessage) (refused []fo
 }
 
 func misfitOf(fields []form.Field) *asking.Misfit {
-	misfit, needs := new(asking.Misfit), []string{}
+	var names, needs []string
 	for _, field := range fields {
 		name := strconv.Quote(field.Name)
 		if field.Label() != field.Name {
 			name = fmt.Sprintf("%q (%s)", field.Label(), field.Name)
 		}
-		misfit.Fields, needs = append(misfit.Fields, field.Name), append(needs, name+" needs "+field.Needs())
+		names, needs = append(names, field.Name), append(needs, name+" needs "+field.Needs())
 	}
 	if len(needs) == 0 {
 		needs = append(needs, "its values do not go together")
 	}
-	misfit.Notice = misfitStart + strings.Join(needs, "; ") + "."
-	return misfit
+	return new(asking.Unfit(strings.Join(needs, "; ")+".", names...))
 }

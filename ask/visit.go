@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/roundseal/roundseal/internal/asking"
+	"github.com/roundseal/roundseal/internal/format/kept"
 )
 
 const (
@@ -53,7 +54,7 @@ func Visit(ctx context.Context, key, message, url string, done func(context.Cont
 		}
 		left := time.Until(current.VisitDeadline(visitPatience))
 		if left <= 0 {
-			return current.Note(question)
+			return current.Reject(question, asking.Misfit{Why: kept.NotDone})
 		}
 		select {
 		case <-ctx.Done():

@@ -2,10 +2,10 @@ package gate_test
 
 import (
 	"bytes"
+	"crypto/sha256"
 	"encoding/json"
 	"fmt"
 	"html"
-	"math/rand/v2"
 	"reflect"
 	"regexp"
 	"runtime"
@@ -19,82 +19,40 @@ import (
 	"github.com/roundseal/roundseal/gate"
 	"github.com/roundseal/roundseal/internal/describe"
 	"github.com/roundseal/roundseal/internal/format/arghash"
+	"github.com/roundseal/roundseal/internal/testkit/hostile"
 )
 
-// fragments are few and are Describe's own vocabulary, so that strings made of
-// them often come close to each other and to its punctuation.
-var fragments = []string{
-	"a", "A", "1", "null", " ", "         ", `"`, `\`, "`", ": ", ", ", "\n", "\n- ", `\n`, `\u202e`, "\u202e", "\u200d", "\ufe0f",
-	"\u00a0", "\u2028", "\u3164", "\u0085", "\ufffd", "é", "\u0301", "🎉", "{", "}", "[", "]", "(", ")", " (repeated name)",
-	" (invalid Unicode, as sent)", "(not an object)", "<a", "<!--", "&", "lt;", "#10;", "*", "_", "https:", "/", `\/`, "www", ".", "mailto:",
-}
-
-type generator struct{ *rand.Rand }
-
-func seeded(seed uint64) generator { return generator{rand.New(rand.NewPCG(seed, 0))} }
-
-func (g generator) pick(from ...string) string { return from[g.IntN(len(from))] }
-
-func (g generator) text() string {
-	var s strings.Builder
-	for range g.IntN(4) {
-		s.WriteString(g.pick(fragments...))
+// indented returns what a client is sent for the call's description.
+func indented(t *testing.T, call gate.Call) string {
+	t.Helper()
+	message, found := describe.About(call.Tool, call.Title, call.Arguments).In(call.Describe())
+	if !found || message.Before+message.After != "" {
+		t.Fatalf("the description of %q is not found in itself", call.Arguments)
 	}
-	return s.String()
+	return message.Indented()
 }
 
-func (g generator) literal() string {
-	quoted, _ := json.Marshal(g.text())
-	if g.IntN(20) == 0 {
-		return `"` + g.pick(`\ud800`, `\ud801`, "\xfe", "\xff") + string(quoted[1:])
+// The text is fingerprinted. The digest is of what the release c9ebea8 returns.
+func TestDescribeStaysByteForByte(t *testing.T) {
+	g, hash := hostile.Seeded(5), sha256.New()
+	for i := range 20000 {
+		arguments := g.Arguments()
+		if i%100 == 0 {
+			arguments = `{"a":[` + arguments + `,"` + strings.Repeat(`é\n`, 990+i/1000) + `"]}`
+		}
+		_, _ = fmt.Fprintln(hash, gate.Call{Tool: g.Text(), Title: g.Text(), Arguments: []byte(arguments)}.Describe())
 	}
-	return string(quoted)
-}
-
-func (g generator) value(depth int) string {
-	switch kind := g.IntN(8); {
-	case kind == 0 && depth > 0:
-		return g.object(depth - 1)
-	case kind == 1 && depth > 0:
-		return "[" + g.several(func() string { return g.value(depth - 1) }) + "]"
-	case kind == 2:
-		return g.pick("1", "1.0", "null", "true", "0.1", "0.10000000000000001", "9007199254740992", "9007199254740993", "1e400")
-	default:
-		return g.literal()
-	}
-}
-
-func (g generator) object(depth int) string {
-	return "{" + g.several(func() string { return g.pick(`"a"`, `"A"`, g.literal(), g.literal()) + ":" + g.value(depth) }) + "}"
-}
-
-func (g generator) several(one func() string) string {
-	items := make([]string, g.IntN(3))
-	for i := range items {
-		items[i] = one()
-	}
-	return strings.Join(items, ",")
-}
-
-// arguments have no white space and one spelling of each string, so two that
-// hash differently are different.
-func (g generator) arguments() string {
-	switch g.IntN(20) {
-	case 0:
-		return g.value(1)
-	case 1:
-		return "?" + g.text()
-	default:
-		return g.object(2)
+	if got := fmt.Sprintf("%x", hash.Sum(nil)); got != "32d1dd33ccd5bb9a8a9f672fa39d4723ac256ff080833b4ceedf92dce5cd984a" {
+		t.Errorf("the digest is %s", got)
 	}
 }
 
 func TestDifferentArgumentsNeverReadTheSame(t *testing.T) {
-	g, inPrompt, onPage := seeded(1), map[string]string{}, map[string]string{}
+	g, flat, asSent := hostile.Seeded(1), map[string]string{}, map[string]string{}
 	for range 20000 {
-		arguments := g.arguments()
+		arguments := g.Arguments()
 		for text, seen := range map[string]map[string]string{
-			described(arguments): inPrompt, fmt.Sprintf("%q", describe.Arguments([]byte(arguments))): onPage,
+			described(arguments): flat, "sent: " + indented(t, gate.Call{Tool: "pay", Arguments: []byte(arguments)}): asSent,
 		} {
 			if other, ok := seen[text]; ok && arghash.Sum([]byte(other)) != arghash.Sum([]byte(arguments)) {
 				t.Fatalf("%q and %q both read\n%s", other, arguments, text)
@@ -102,15 +60,15 @@ func TestDifferentArgumentsNeverReadTheSame(t *testing.T) {
 			seen[text] = arguments
 		}
 	}
-	if len(inPrompt) < 5000 {
-		t.Errorf("only %d texts were compared", len(inPrompt))
+	if len(flat) < 5000 {
+		t.Errorf("only %d texts were compared", len(flat))
 	}
 }
 
 func TestSpellingsWithOneHashReadTheSame(t *testing.T) {
-	g, compared := seeded(2), 0
+	g, compared := hostile.Seeded(2), 0
 	for range 3000 {
-		arguments := g.object(2)
+		arguments := g.Object(2)
 		var value any
 		if json.Unmarshal([]byte(arguments), &value) != nil {
 			continue
@@ -137,37 +95,41 @@ func unseen(r rune) bool {
 }
 
 var (
-	markup   = regexp.MustCompile(`(?i)<[a-z/!?]|\]\(|:/|//|www\.|mailto:[^ ]| {10}`)
-	codeSpan = regexp.MustCompile("`[^`\n]*`")
+	markup = regexp.MustCompile(`(?i)<[a-z/!?]|\]\(|:/|//|www\.|mailto:[^ ]| {10}`)
+	// A line starts with our indentation and a marker. That of a string may go on with its own.
+	lineStart = regexp.MustCompile("\n *(- (`?\" {1,32})?|\\d+\\. )")
+	codeSpan  = regexp.MustCompile("`[^`\n]*`")
 )
 
 // checkText holds the text of any call to what Describe promises.
 func checkText(t *testing.T, call gate.Call) {
 	t.Helper()
-	text, onPage := call.Describe(), describe.Arguments(call.Arguments)
-	outside := codeSpan.ReplaceAllString(text, "")
-	for fault, found := range map[string]bool{
-		"a character that cannot be seen": !utf8.ValidString(text) || strings.ContainsFunc(text, unseen),
-		"something that Visible changes":  describe.Visible(text) != text,
-		"a line that is no argument":      strings.Count(text, "\n") != len(onPage) || strings.Count(text, "\n- ") != len(onPage),
-		"markup or a link":                markup.MatchString(text) || html.UnescapeString(text) != text,
-		"Markdown outside a code span":    strings.ContainsAny(outside, "`\\*~@"),
-	} {
-		if found {
-			t.Fatalf("%q, %q, %q has %s:\n%s", call.Tool, call.Title, call.Arguments, fault, text)
-		}
+	root, flat, sent := describe.Arguments(call.Arguments), call.Describe(), indented(t, call)
+	count := len(root.Items)
+	if root.Kind != describe.Object {
+		count = 1
 	}
-	for _, argument := range onPage {
-		if s := argument.Name + argument.Value; !utf8.ValidString(s) || strings.ContainsFunc(s, unseen) || strings.Contains(s, "\n") {
-			t.Fatalf("%q has a character that cannot be seen on a page: %q", call.Arguments, s)
+	if strings.Count(flat, "\n") != count || len(lineStart.FindAllString(sent, -1)) != strings.Count(sent, "\n") {
+		t.Fatalf("%q has a line that is no part of a list:\n%s\n%s", call.Arguments, flat, sent)
+	}
+	for text, unindented := range map[string]string{flat: flat, sent: lineStart.ReplaceAllString(sent, "\n")} {
+		for fault, found := range map[string]bool{
+			"a character that cannot be seen": !utf8.ValidString(text) || strings.ContainsFunc(text, unseen),
+			"a line that is no argument":      strings.Count(text, "\n- ") != count,
+			"markup or a link":                markup.MatchString(unindented) || html.UnescapeString(text) != text,
+			"Markdown outside a code span":    strings.ContainsAny(codeSpan.ReplaceAllString(text, ""), "`\\*~@"),
+		} {
+			if found {
+				t.Fatalf("%q, %q, %q has %s:\n%s", call.Tool, call.Title, call.Arguments, fault, text)
+			}
 		}
 	}
 }
 
 func TestNothingPosesAsALineOrALink(t *testing.T) {
-	g := seeded(3)
+	g := hostile.Seeded(3)
 	for range 5000 {
-		checkText(t, gate.Call{Tool: g.text(), Title: g.text() + g.text(), Arguments: []byte(g.arguments())})
+		checkText(t, gate.Call{Tool: g.Text(), Title: g.Text() + g.Text(), Arguments: []byte(g.Arguments())})
 	}
 }
 
@@ -177,13 +139,10 @@ func TestEachCharacterIsReadableOrEscaped(t *testing.T) {
 		if !utf8.ValidRune(r) || r >= 0x20000 && r>>12 != 0xe0 && r%251 != 0 {
 			continue
 		}
-		shown := describe.Visible(string(r)) == string(r)
+		shown := strings.ContainsRune(described(`{"s":"`+string(r)+`"}`), r)
 		readable := unicode.In(r, unicode.L, unicode.M, unicode.N, unicode.P, unicode.S) && !unseen(r) && r != '\u2800'
 		if shown != readable {
 			t.Fatalf("%U: shown as it is: %t", r, shown)
-		}
-		if r%61 == 0 && strings.ContainsRune(described(`{"s":"`+string(r)+`"}`), r) != readable {
-			t.Fatalf("%U: Describe differs from Visible", r)
 		}
 	}
 }
@@ -201,7 +160,7 @@ func TestDescribeTakesMemoryInProportion(t *testing.T) {
 			arguments := build(n)
 			var before, after runtime.MemStats
 			runtime.ReadMemStats(&before)
-			described(arguments)
+			indented(t, gate.Call{Arguments: []byte(arguments)})
 			runtime.ReadMemStats(&after)
 			return after.TotalAlloc - before.TotalAlloc
 		}
@@ -216,9 +175,9 @@ func TestDescribeTakesMemoryInProportion(t *testing.T) {
 }
 
 func FuzzDescribe(f *testing.F) {
-	g := seeded(4)
+	g := hostile.Seeded(4)
 	for range 30 {
-		f.Add(g.text(), g.text(), []byte(g.arguments()))
+		f.Add(g.Text(), g.Text(), []byte(g.Arguments()))
 	}
 	f.Add("pay", "Pay", []byte(`{"amount":1,"next":{"kind":"a"},"parts":[{"note":"b"}],"by_id":{"1":{}}}`))
 	f.Fuzz(func(t *testing.T, tool, title string, arguments []byte) {

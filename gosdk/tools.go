@@ -45,9 +45,9 @@ func (x *exchange) Tool(ctx context.Context) (serve.Tool, bool) {
 }
 
 func describeTool(tool *mcp.Tool) serve.Tool {
-	hints := tool.Annotations
-	if hints == nil {
-		return serve.Tool{Title: tool.Title}
+	described := serve.Tool{Title: tool.Title, Description: tool.Description, InputSchema: tool.InputSchema}
+	if hints := tool.Annotations; hints != nil {
+		described.Title, described.ReadOnlyHint, described.DestructiveHint = cmp.Or(tool.Title, hints.Title), &hints.ReadOnlyHint, hints.DestructiveHint
 	}
-	return serve.Tool{Title: cmp.Or(tool.Title, hints.Title), ReadOnlyHint: &hints.ReadOnlyHint, DestructiveHint: hints.DestructiveHint}
+	return described
 }

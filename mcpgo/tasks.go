@@ -119,5 +119,12 @@ func describeTool(tool *mcp.Tool) serve.Tool {
 		return serve.Tool{}
 	}
 	hints := tool.Annotations
-	return serve.Tool{Title: cmp.Or(tool.Title, hints.Title), ReadOnlyHint: hints.ReadOnlyHint, DestructiveHint: hints.DestructiveHint}
+	described := serve.Tool{
+		Title: cmp.Or(tool.Title, hints.Title), Description: tool.Description, InputSchema: &tool.InputSchema,
+		ReadOnlyHint: hints.ReadOnlyHint, DestructiveHint: hints.DestructiveHint,
+	}
+	if tool.RawInputSchema != nil {
+		described.InputSchema = &tool.RawInputSchema
+	}
+	return described
 }

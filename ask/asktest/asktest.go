@@ -15,6 +15,7 @@ import (
 	"slices"
 
 	"github.com/roundseal/roundseal"
+	"github.com/roundseal/roundseal/approve"
 	"github.com/roundseal/roundseal/internal/approval"
 	"github.com/roundseal/roundseal/internal/asking"
 	"github.com/roundseal/roundseal/internal/format/journal"
@@ -25,9 +26,13 @@ import (
 type Question struct {
 	Round   int // the first is 1; questions asked together share a round
 	Key     string
-	Message string          // with the notice before it, if the last answer did not fit
+	Message string          // with the notice before it, if the last answer did not count
 	Schema  json.RawMessage // of a form or a confirmation
 	URL     string          // of a visit
+
+	// These are an approve.Question's.
+	Previews []approve.Preview
+	By       approve.By
 }
 
 // An Answer is the user's reply to the question with a given key.
@@ -40,7 +45,8 @@ type Answer struct {
 // For a visit, content is nil.
 func Accept(key string, content any) Answer { return Answer{key, journal.Accept, content} }
 
-// Confirm says yes to a Confirm or a Require, of package ask or approve.
+// Confirm says yes to a Confirm or a Require, of package ask or approve, or to an
+// approve.Question. It stands for whoever may answer that, also a second person.
 func Confirm(key string) Answer { return Accept(key, map[string]bool{"confirm": true}) }
 
 // Decline refuses a question.

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/roundseal/roundseal"
+	"github.com/roundseal/roundseal/approve"
 	"github.com/roundseal/roundseal/internal/approval"
 	"github.com/roundseal/roundseal/internal/asking"
 	"github.com/roundseal/roundseal/internal/format/journal"
@@ -59,6 +60,13 @@ func (u *user) Announce(ctx context.Context, _ *approval.Place, request *approva
 		questions = append(questions, serve.Elicitation{Key: q.Key, Message: serve.WithNotice(q.Notice, q.Message), URL: q.URL, Schema: q.Schema})
 	}
 	answers, err := u.answer(questions)
+	if terms := request.Questions[0].Terms; terms != nil { // which is alone on its page
+		asked := &u.asked[len(u.asked)-1]
+		asked.By = map[parked.By]approve.By{parked.ByCaller: approve.ByCaller, parked.BySecondPerson: approve.BySecondPerson}[terms.By]
+		for _, preview := range terms.Previews {
+			asked.Previews = append(asked.Previews, approve.Preview(preview))
+		}
+	}
 	if u.stuck = err; err != nil {
 		return err
 	}
@@ -77,10 +85,10 @@ func (u *user) Announce(ctx context.Context, _ *approval.Place, request *approva
 	return u.stuck
 }
 
-func (*user) Name() string                        { return "asktest" }
-func (*user) Admits(*roundseal.Principal) bool    { return true }
-func (*user) Offer(string) string                 { return "" }
-func (*user) Announces() bool                     { return true }
-func (*user) OthersAnswer(*approval.Request) bool { return false }
-func (*user) AwaitTab(context.Context, string)    {}
-func (*user) Zone() *time.Location                { return time.UTC }
+func (*user) Name() string                     { return "asktest" }
+func (*user) Admits(*roundseal.Principal) bool { return true }
+func (*user) Offer(string) string              { return "" }
+func (*user) Announces() bool                  { return true }
+func (*user) HasAllow() bool                   { return true }
+func (*user) AwaitTab(context.Context, string) {}
+func (*user) Zone() *time.Location             { return time.UTC }

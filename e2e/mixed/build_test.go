@@ -47,6 +47,7 @@ func unpackRelease(t *testing.T) string {
 		check(t, errors.Join(err, os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, content, 0o600)))
 	}
 	check(t, os.CopyFS(filepath.Join(dir, replicaDir), os.DirFS("replica")))
+	check(t, os.Remove(filepath.Join(dir, replicaDir, "unreleased.go")))
 	return dir
 }
 

@@ -41,7 +41,7 @@ func TestMixedFleet(t *testing.T) {
 				"yes": testYes, "no": testNo, "wait": testWait, "two pages": testTwoPages, "large": testLargeRequest,
 				"token": testToken, "token to page": testTokenToPage,
 				"running": testRunning, "still running": testStillRunning, "hang-up": testHangUp,
-				"no at once": testNoAtOnce, "audit down": testAuditDown, "scope": testScope,
+				"no at once": testNoAtOnce, "audit down": testAuditDown, "scope": testScope, "question": testQuestion,
 				"unseen refusal": testUnseenRefusal, "refused prompt": testRefusedPrompt,
 			} {
 				t.Run(path+"/"+name, func(t *testing.T) { test(t, f) })

@@ -153,3 +153,25 @@ func testScope(t *testing.T, f *fleet) {
 	u.wantIf(f.keeps, u.call(f.new), saysAlready)
 	u.wantBooks(1, "bill declined", "bill approved")
 }
+
+func testQuestion(t *testing.T, f *fleet) {
+	u := f.newUser(t)
+	u.request.Arguments = `{"preview":"14 to destroy"}`
+	question := u.linkIn(u.call(f.new))
+	for _, method := range []string{http.MethodGet, http.MethodPost} {
+		u.page(f.old, method, question, "action=accept", http.StatusNotFound)
+	}
+	u.want(u.view(f.new, question), saysOpen, "14 to destroy")
+	u.want(u.click(f.new, question, "decline"), saysDeclined)
+
+	// The release asks with no preview, and rewrites the caller's index twice.
+	plain := u.linkIn(u.call(f.old))
+	u.want(u.click(f.old, plain, "decline"), saysDeclined)
+	u.want(u.call(f.old), toldDeclined)
+	u.want(u.call(f.new), toldDeclined)
+
+	// A yes that was given with no preview does not pass for one with it.
+	u.click(f.old, u.linkIn(u.call(f.old)), "accept")
+	u.want(u.view(f.new, u.linkIn(u.call(f.new))), saysOpen, "14 to destroy", "has changed")
+	u.wantBooks(0, "plan declined", "plan declined")
+}

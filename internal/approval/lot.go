@@ -16,9 +16,11 @@ package approval
 import (
 	"context"
 	"math/rand/v2"
+	"slices"
 	"time"
 
 	"github.com/roundseal/roundseal"
+	"github.com/roundseal/roundseal/internal/format/parked"
 	"github.com/roundseal/roundseal/internal/format/record"
 	"github.com/roundseal/roundseal/internal/history"
 	"github.com/roundseal/roundseal/internal/poll"
@@ -34,8 +36,8 @@ type Lot struct {
 	always bool
 	book   *history.Book
 
-	plain, scoped wing
-	decisions     shelf.Shelf
+	plain, scoped     wing
+	decisions, drafts shelf.Shelf
 
 	callers *callers
 	answers *poll.Group[Status]   // by link
@@ -43,7 +45,7 @@ type Lot struct {
 }
 
 // A wing holds requests and their indexes. A replica of an earlier release knows
-// only the plain one, and so never acts on a request whose scope it would ignore.
+// only the plain one, and so never acts on a request whose scope or terms it would ignore.
 type wing struct {
 	initial           string // that its links start with
 	indexes, requests shelf.Shelf
@@ -74,8 +76,8 @@ type Site interface {
 	// that, and the tab that answered link has yet to load the outcome.
 	AwaitTab(ctx context.Context, link string)
 
-	// OthersAnswer reports whether request may be for someone other than its caller.
-	OthersAnswer(request *Request) bool
+	// HasAllow reports whether it can let someone other than the caller answer.
+	HasAllow() bool
 
 	// Zone is the time zone that people there are told times in.
 	Zone() *time.Location
@@ -91,7 +93,8 @@ func New(guard *roundseal.Guard, site Site, always bool) (*Lot, error) {
 	}
 	if err := open(map[string]*shelf.Shelf{
 		record.PageIndex: &l.plain.indexes, record.PageRequest: &l.plain.requests,
-		record.ScopedIndex: &l.scoped.indexes, record.ScopedRequest: &l.scoped.requests, record.PageDecision: &l.decisions,
+		record.ScopedIndex: &l.scoped.indexes, record.ScopedRequest: &l.scoped.requests,
+		record.PageDecision: &l.decisions, record.PageDraft: &l.drafts,
 	}); err != nil {
 		return nil, err
 	}
@@ -110,11 +113,11 @@ func (l *Lot) Always() bool { return l.always }
 // id returns the id of the lot's own record for a link or a caller.
 func (l *Lot) id(of string) string { return record.Digest(l.site.Name(), of) }
 
-func (l *Lot) wingFor(scope string) wing {
-	if scope == "" {
-		return l.plain
+func (l *Lot) wingFor(scope string, questions ...parked.Question) *wing {
+	if scope == "" && !slices.ContainsFunc(questions, func(q parked.Question) bool { return q.Terms != nil }) {
+		return &l.plain
 	}
-	return l.scoped
+	return &l.scoped
 }
 
 // writing returns the context for one step of store work on behalf of caller. A

@@ -63,13 +63,13 @@ func (w *world) do(f func()) {
 	f()
 }
 
-func (*replica) Name() string                        { return "model" }
-func (*replica) Admits(*roundseal.Principal) bool    { return true }
-func (*replica) Offer(link string) string            { return link }
-func (*replica) Announces() bool                     { return true }
-func (*replica) OthersAnswer(*approval.Request) bool { return true }
-func (*replica) AwaitTab(context.Context, string)    {}
-func (*replica) Zone() *time.Location                { return time.UTC }
+func (*replica) Name() string                     { return "model" }
+func (*replica) Admits(*roundseal.Principal) bool { return true }
+func (*replica) Offer(link string) string         { return link }
+func (*replica) Announces() bool                  { return true }
+func (*replica) HasAllow() bool                   { return true }
+func (*replica) AwaitTab(context.Context, string) {}
+func (*replica) Zone() *time.Location             { return time.UTC }
 
 func (p *replica) Announce(ctx context.Context, place *approval.Place, r *approval.Request) error {
 	return place.AnnounceOnce(ctx, r, func(ctx context.Context) error {

@@ -1,6 +1,7 @@
 package approval
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -38,6 +39,7 @@ type Pause struct {
 	Round     *roundseal.Round
 	Token     string
 	Questions []parked.Question
+	Tool      parked.Tool
 }
 
 // Park stores a pause. From is where the call was last found, or nil, and the new
@@ -47,11 +49,23 @@ func (l *Lot) Park(ctx context.Context, pause Pause, from *Place) (*Place, error
 	// The earlier answers are in this token alone, so a client that hangs up must not lose it.
 	ctx, cancel := writing(ctx, pause.Call.Principal)
 	defer cancel()
-	if from == nil {
-		from = &Place{index: l.indexOf(pause.Scope, pause.Call)}
+	w := l.wingFor(pause.Scope, pause.Questions...)
+	if from != nil && from.index.wing == w {
+		return l.park(ctx, pause, from)
 	}
-	request := l.newRequest(pause, from.index)
+	place, err := l.park(ctx, pause, &Place{index: l.indexOf(w, pause.Scope, pause.Call)})
+	if err == nil && place.Parked != nil && from != nil && from.Link != "" { // only now, so that an identical call always finds one of the two
+		from.Forget(ctx)
+	}
+	return place, err
+}
+
+func (l *Lot) park(ctx context.Context, pause Pause, from *Place) (*Place, error) {
+	request := newRequest(pause, from.index)
 	value, err := request.encode()
+	if err == nil {
+		err = l.setSignpost(ctx, request)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -62,7 +76,7 @@ func (l *Lot) Park(ctx context.Context, pause Pause, from *Place) (*Place, error
 	// The request is stored before the index, so that no link leads nowhere.
 	store := sync.OnceValue(func() (err error) {
 		ctx := storehint.For(ctx, (*storehint.Who)(pause.Call.Principal), storehint.NewPage)
-		request.stored, err = shelf.Update(ctx, l.wingFor(pause.Scope).requests, l.id(own.Link), new(shelf.Record),
+		request.stored, err = shelf.Update(ctx, from.index.wing.requests, l.id(own.Link), new(shelf.Record),
 			func(shelf.Record) ([]byte, time.Duration, error) { return value, request.life(), nil })
 		return err
 	})
@@ -99,7 +113,7 @@ func (l *Lot) Park(ctx context.Context, pause Pause, from *Place) (*Place, error
 	}
 	if request.stored.Version != nil && (errors.Is(err, ErrTooMany) || err == nil && place.Parked == nil) {
 		// Another call won the race, so give the room back.
-		_, _, _ = l.wingFor(pause.Scope).requests.Swap(ctx, l.id(own.Link), request.stored, []byte("{}"), time.Millisecond)
+		_, _, _ = from.index.wing.requests.Swap(ctx, l.id(own.Link), request.stored, []byte("{}"), time.Millisecond)
 	}
 	if err != nil {
 		return nil, err
@@ -107,11 +121,11 @@ func (l *Lot) Park(ctx context.Context, pause Pause, from *Place) (*Place, error
 	return place, nil
 }
 
-func (l *Lot) newRequest(pause Pause, x *index) *Request {
+func newRequest(pause Pause, x *index) *Request {
 	call := pause.Call
-	request := &Request{Link: l.wingFor(pause.Scope).initial + strings.ToLower(rand.Text())[1:], index: x, Request: parked.Request{
+	request := &Request{Link: x.wing.initial + strings.ToLower(rand.Text())[1:], index: x, Request: parked.Request{
 		Method: call.Method, ProtocolVersion: call.ProtocolVersion, Target: call.Target, Arguments: call.Arguments,
-		Caller: (*parked.Person)(call.Principal), Token: pause.Token, Questions: pause.Questions,
+		Caller: (*parked.Person)(call.Principal), Token: pause.Token, Questions: pause.Questions, Tool: pause.Tool,
 		Index: x.id, Scope: pause.Scope, KeepForMs: pause.Round.Policy().KeepResult.Milliseconds(),
 	}}
 	request.TokenID, request.ExpiresAt = pause.Round.Next()
@@ -126,6 +140,9 @@ func (r *Request) encode() ([]byte, error) {
 	size := len(r.Arguments) + len(r.Token) + len(r.Target)
 	for _, q := range r.Questions {
 		size += len(q.Message) + len(q.Notice) + len(q.URL) + len(q.Schema) + len(q.Typed)
+		for _, preview := range cmp.Or(q.Terms, new(parked.Terms)).Previews {
+			size += len(preview.Title) + len(preview.Text)
+		}
 	}
 	if size > parked.MaxSize {
 		return nil, ErrTooLarge

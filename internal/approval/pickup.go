@@ -3,13 +3,13 @@ package approval
 import (
 	"context"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/roundseal/roundseal/internal/format/journal"
 	"github.com/roundseal/roundseal/internal/format/parked"
 	"github.com/roundseal/roundseal/internal/history"
 	"github.com/roundseal/roundseal/internal/shelf"
+	"github.com/roundseal/roundseal/internal/text"
 )
 
 const (
@@ -84,9 +84,14 @@ func (l *Lot) noteProgress(ctx context.Context, r *Request, guess *shelf.Record,
 func (p *PickUp) trim(ctx context.Context) error {
 	l, trimmed := p.index.lot, p.Request.Request
 	trimmed.Arguments, trimmed.Token, trimmed.Questions, trimmed.Trimmed = nil, "", nil, true
+	trimmed.Tool = parked.Tool{Title: trimmed.Tool.Title}
+	subject := p.Request.Subject()
 	for _, q := range p.Request.Questions {
-		if q.Typed = nil; len(q.Message) > trimmedText {
-			q.Message = strings.ToValidUTF8(q.Message[:trimmedText], "") + "…"
+		if described, found := subject.In(q.Message); found {
+			q.Message = described.Before + described.Heading() + described.After
+		}
+		if q.Typed, q.Message = nil, text.Shorten(q.Message, trimmedText); q.Terms != nil {
+			q.Terms = &parked.Terms{By: q.Terms.By}
 		}
 		if q.Kind == journal.Approve {
 			q.Message, q.Trimmed = "", q.Message
@@ -95,7 +100,7 @@ func (p *PickUp) trim(ctx context.Context) error {
 	}
 	value, err := parked.Encode(&trimmed)
 	if err == nil {
-		_, _, err = l.wingFor(trimmed.Scope).requests.Swap(ctx, l.id(p.Link), p.Request.stored, value, max(p.Request.life(), time.Second))
+		_, _, err = p.Request.index.wing.requests.Swap(ctx, l.id(p.Link), p.Request.stored, value, max(p.Request.life(), time.Second))
 	}
 	return err
 }

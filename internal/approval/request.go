@@ -10,7 +10,9 @@ import (
 	"time"
 
 	"github.com/roundseal/roundseal"
+	"github.com/roundseal/roundseal/internal/describe"
 	"github.com/roundseal/roundseal/internal/format/journal"
+	"github.com/roundseal/roundseal/internal/format/kept"
 	"github.com/roundseal/roundseal/internal/format/parked"
 	"github.com/roundseal/roundseal/internal/format/record"
 	"github.com/roundseal/roundseal/internal/history"
@@ -52,7 +54,7 @@ type Request struct {
 
 // Open returns the request behind a link.
 func (l *Lot) Open(ctx context.Context, link string) (*Request, error) {
-	wings := []wing{l.scoped, l.plain} // an earlier release starts a link with any letter
+	wings := []*wing{&l.scoped, &l.plain} // an earlier release starts a link with any letter
 	if !strings.HasPrefix(link, l.scoped.initial) {
 		wings = wings[1:]
 	}
@@ -72,7 +74,7 @@ func (l *Lot) Open(ctx context.Context, link string) (*Request, error) {
 		}
 		decoded.Questions[0].Message = cmp.Or(decoded.Questions[0].Trimmed, decoded.Questions[0].Message)
 		r := &Request{Request: *decoded, Link: link, stored: stored}
-		r.index = l.indexOf(r.Scope, r.Call())
+		r.index = l.indexOf(w, r.Scope, r.Call())
 		r.index.id = cmp.Or(r.Index, r.index.id)
 		return r, nil
 	}
@@ -93,9 +95,32 @@ func (r *Request) IsCaller(person roundseal.Principal) bool {
 	return r.Owner == record.Digest(person.Issuer, person.Subject)
 }
 
-// IsApproval reports whether the request is an approve.Require, which is parked alone.
-func (r *Request) IsApproval() bool {
-	return len(r.Questions) == 1 && r.Questions[0].Kind == journal.Approve
+// By returns who answers. That is ByCaller for every request that Allow does not decide.
+func (r *Request) By() parked.By {
+	switch q := r.Questions[0]; { // an approval is parked alone
+	case len(r.Questions) > 1 || q.Kind != journal.Approve:
+	case q.Terms != nil && q.Terms.By != parked.ByAllow:
+		return q.Terms.By
+	case r.index.lot.site.HasAllow():
+		return parked.ByAllow
+	}
+	return parked.ByCaller
+}
+
+// OthersAnswer reports whether the request may be for someone other than its caller.
+func (r *Request) OthersAnswer() bool { return r.By() != parked.ByCaller }
+
+// Again returns why the request asks what had an answer before, or "".
+func (r *Request) Again() (why kept.Again) {
+	for _, q := range r.Questions {
+		why = cmp.Or(why, q.Again)
+	}
+	return why
+}
+
+// Subject returns the call, to describe it.
+func (r *Request) Subject() describe.Subject {
+	return describe.About(r.Target, r.Tool.Title, r.Arguments)
 }
 
 // EndsOn reports whether decision is a no that ends the call. After any other no,

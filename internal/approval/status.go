@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/roundseal/roundseal/internal/format/journal"
+	"github.com/roundseal/roundseal/internal/format/kept"
 	"github.com/roundseal/roundseal/internal/format/parked"
 	"github.com/roundseal/roundseal/internal/history"
 	"github.com/roundseal/roundseal/internal/report"
@@ -38,6 +39,11 @@ type Status struct {
 	Decision *parked.Decision // nil until it is answered
 	Round    history.Round    // if it is Taken, the last of its call
 
+	// Again says why that call did not take this answer, or dropped it later. AgainAt
+	// is then the link of the page that asks anew, if there is one.
+	Again   kept.Again
+	AgainAt string
+
 	stored shelf.Record // the decision's
 }
 
@@ -53,9 +59,11 @@ func (l *Lot) status(ctx context.Context, r *Request, mayBeTaken func(*parked.De
 	}
 	if s.Decision, s.Round.ID = d, r.TokenID; d != nil && (!d.TakenAt.IsZero() || mayBeTaken(d)) {
 		heard := history.Hearsay{Since: later(d.Time, d.TakenAt), Started: !d.TakenAt.IsZero(), Ending: history.State(d.Ending)}
-		if s.Round, err = l.book.Follow(ctx, r.TokenID, heard); err != nil {
+		rounds, err := l.book.Trail(ctx, r.TokenID, heard)
+		if s.Round = rounds[len(rounds)-1]; err != nil {
 			return s, err
 		}
+		s.Again, s.AgainAt = r.askedAgainIn(rounds)
 	}
 	switch {
 	case d == nil && r.Expired():
@@ -72,6 +80,17 @@ func (l *Lot) status(ctx context.Context, r *Request, mayBeTaken func(*parked.De
 		s.State = Approved
 	}
 	return s, nil
+}
+
+func (r *Request) askedAgainIn(rounds []history.Round) (_ kept.Again, link string) {
+	for _, round := range rounds {
+		for _, q := range r.Questions {
+			if why := round.Again[q.Key]; why != "" {
+				return why, round.NextLink
+			}
+		}
+	}
+	return "", ""
 }
 
 func later(a, b time.Time) time.Time {
@@ -137,7 +156,7 @@ func (r *Request) listed(ctx context.Context) (bool, error) {
 	if r.Expired() {
 		return false, nil
 	}
-	stored, err := r.index.shelf.Get(ctx, r.index.id)
+	stored, err := r.index.wing.indexes.Get(ctx, r.index.id)
 	if err != nil {
 		return false, err
 	}

@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"github.com/roundseal/roundseal/internal/format/journal"
+	"github.com/roundseal/roundseal/internal/format/kept"
+	"github.com/roundseal/roundseal/internal/format/parked"
 )
 
 // MaxShownMessage is the longest Require, in characters, that a client is trusted to show whole.
@@ -26,10 +28,7 @@ var (
 	confirmSent = json.RawMessage(`{"type":"object","properties":{"confirm":{"type":"boolean","title":"Tick this box to confirm","default":false}},"required":["confirm"]}`)
 	confirmed   = json.RawMessage(`{"confirm":true}`)
 
-	confirmMisfit = Misfit{
-		Fields: []string{"confirm"},
-		Notice: `The last answer did not fit: "confirm" needs true or false. Tick the box to confirm, or decline.`,
-	}
+	confirmMisfit = Unfit(`"confirm" needs true or false. Tick the box to confirm, or decline.`, "confirm")
 )
 
 // ErrUnrecorded is the fault of a run in which the [Witness] refused a yes. It
@@ -52,12 +51,23 @@ func confirmation(kind journal.Kind, key, message string) Question {
 
 // Confirm asks for a yes in the run that ctx belongs to.
 func Confirm(ctx context.Context, kind journal.Kind, key, message string) error {
+	return confirm(ctx, confirmation(kind, key, message))
+}
+
+// Approve is Confirm for an approve.Question.
+func Approve(ctx context.Context, key, message string, terms parked.Terms) error {
+	q := confirmation(journal.Approve, key, message)
+	q.Terms = &terms
+	return confirm(ctx, q)
+}
+
+func confirm(ctx context.Context, q Question) error {
 	r, err := From(ctx)
 	if err != nil {
 		return err
 	}
-	q := confirmation(kind, key, message)
-	r.settleUntickedBox(key)
+	r.settleUntickedBox(q.Key)
+	outdated := r.outdatedYes(q) // which Recall discards
 	answer, err := r.Recall(q)
 	switch {
 	case errors.Is(err, ErrDeclined) || errors.Is(err, ErrCanceled):
@@ -66,17 +76,32 @@ func Confirm(ctx context.Context, kind journal.Kind, key, message string) error 
 	case err != nil:
 		return err
 	case answer == nil:
-		return r.Note(q)
+		return r.Reject(q, outdated)
 	case answer.AsConfirmation() != journal.Accept:
 		return r.Reject(q, confirmMisfit)
-	case kind.Required() && !r.input.Claimed:
+	case q.Kind.Required() && !r.input.Claimed:
 		// A replica of an earlier release has carried the yes into a reusable token.
 		return r.Note(q)
-	case kind == journal.Approve && !r.input.FromPage && r.isOpen(key):
+	case q.Kind == journal.Approve && !r.input.FromPage && r.isOpen(q.Key):
 		return r.Note(q)
 	}
 	r.Record(q, confirmed)
 	return r.reportOnce(ctx, q)
+}
+
+// outdatedYes returns a misfit if q is an approve.Question that has changed since its yes.
+func (r *Run) outdatedYes(q Question) Misfit {
+	if q.Terms == nil {
+		return Misfit{}
+	}
+	shown := q.fingerprint()
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	e := r.byKey[q.Key]
+	if e == nil || e.Kind != journal.Approve || e.Shown == shown || e.arrived == nil && e.Action != journal.Accept {
+		return Misfit{}
+	}
+	return Misfit{Why: kept.Changed, InARow: e.Misfits, Notice: "What this would do has changed since it was approved, so that yes does not count. Check it again."}
 }
 
 // settleUntickedBox turns {"action":"accept","content":{"confirm":false}} into a

@@ -134,7 +134,7 @@ func (r *Run) AskShorter(q Question) Question {
 			longest = name
 		}
 	}
-	r.note(q, Misfit{Fields: []string{longest}, Notice: fmt.Sprintf("The last answer did not fit: %q is too long, and needs a shorter value.", longest)})
+	r.note(q, Unfit(fmt.Sprintf("%q is too long, and needs a shorter value.", longest), longest))
 	return r.pending[len(r.pending)-1]
 }
 

@@ -13,6 +13,8 @@ import (
 	"unicode/utf8"
 
 	"github.com/roundseal/roundseal/internal/format/journal"
+	"github.com/roundseal/roundseal/internal/format/kept"
+	"github.com/roundseal/roundseal/internal/format/parked"
 )
 
 // Package ask exports these.
@@ -61,19 +63,28 @@ type Question struct {
 	// between releases. Sent is what the client gets.
 	Schema, Sent json.RawMessage
 
+	// Terms is set for an approve.Question.
+	Terms *parked.Terms
+
 	// Misfit says what was wrong with the last answer.
 	Misfit Misfit
 }
 
 // A Misfit is why an answer did not count.
 type Misfit struct {
+	Why    kept.Again
 	Fields []string
 	Notice string // for the user; it may quote the answer, so it is never logged
-	InARow int
+	InARow int    // of those with a Notice
+}
+
+// Unfit returns the misfit of an answer that did not pass a check, for this reason.
+func Unfit(reason string, fields ...string) Misfit {
+	return Misfit{Why: kept.Unfit, Fields: fields, Notice: "The last answer did not fit: " + reason}
 }
 
 func (q Question) fingerprint() string {
-	return journal.Fingerprint(q.Kind, q.Message, q.URL, q.Schema)
+	return q.Terms.Bind(journal.Fingerprint(q.Kind, q.Message, q.URL, q.Schema))
 }
 
 type contextKey struct{}
@@ -132,7 +143,7 @@ func (r *Run) Record(q Question, content json.RawMessage) {
 // Note makes q part of this run's pause, and returns ErrPaused.
 func (r *Run) Note(q Question) error { return r.Reject(q, Misfit{}) }
 
-// Reject is Note for a question whose answer did not fit.
+// Reject is Note for a question whose answer did not count.
 func (r *Run) Reject(q Question, misfit Misfit) error {
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -150,7 +161,7 @@ func (r *Run) note(q Question, misfit Misfit) {
 		r.changed = append(r.changed, q.Key)
 		r.voidFrom(slices.Index(r.entries, e) + 1)
 	}
-	misfit.InARow = e.Misfits
+	misfit.InARow = max(misfit.InARow, e.Misfits)
 	if misfit.Notice != "" {
 		misfit.InARow++
 	}

@@ -1,8 +1,8 @@
-// Package describe writes a call's arguments for the person who must approve
-// them. It shows the form that is hashed, so what is shown is what runs.
+// Package describe reads a call's arguments as a tree, and words them for the
+// person who must approve them: as text for a client, and in pieces for a page.
 //
-// Whatever a client chose is either one plain word or stands in quotes. Remarks
-// stand in parentheses outside the quotes, where no client can put anything.
+// In text, whatever a client chose is either one plain word or stands in quotes.
+// Remarks stand in parentheses outside the quotes, where no client can put anything.
 package describe
 
 import (
@@ -13,35 +13,42 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 )
 
-// An Argument is one argument as a person reads it. Strings keep their quotes,
-// so that "1" differs from 1. Neither field holds a line break.
-type Argument struct{ Name, Value string }
-
-// Arguments returns every argument, whole, for a page that shows text as text.
-// Arguments that are not a JSON object come back as one, named by a remark.
-func Arguments(arguments []byte) []Argument { return page.arguments(arguments) }
-
 // Call returns a question that names the tool and then has one argument a
 // line. It is fit for a client that may render it as Markdown or HTML.
+//
+// The text is fingerprinted, so it must stay byte for byte.
 func Call(tool, title string, arguments []byte) string {
-	var out strings.Builder
+	root := Arguments(arguments)
+	return heading("Run "+promptName(tool, title), &root) + root.flatList()
+}
+
+func promptName(tool, title string) string {
 	name := verbatim(prompt.name(tool))
 	if title != "" && title != tool {
 		name = verbatim(prompt.quote(title)) + " (" + name + ")"
 	}
-	// The count tells the reader where the message ends.
-	list := prompt.arguments(arguments)
-	switch len(list) {
-	case 0:
-		fmt.Fprintf(&out, "Run %s with no arguments?", name)
-	case 1:
-		fmt.Fprintf(&out, "Run %s with this argument?", name)
-	default:
-		fmt.Fprintf(&out, "Run %s with these %d arguments?", name, len(list))
+	return name
+}
+
+// heading has the count of arguments, which tells the reader where the message ends.
+func heading(lead string, root *Value) string {
+	switch {
+	case root.Kind != Object || len(root.Items) == 1:
+		return lead + " with this argument?"
+	case len(root.Items) == 0:
+		return lead + " with no arguments?"
 	}
-	for _, argument := range list {
-		// As list items, the lines stay apart in Markdown too.
-		fmt.Fprintf(&out, "\n- %s: %s", verbatim(argument.Name), verbatim(argument.Value))
+	return fmt.Sprintf("%s with these %d arguments?", lead, len(root.Items))
+}
+
+// flatList writes list items, whose lines stay apart in Markdown too.
+func (v *Value) flatList() string {
+	if remark := v.Remark(); remark != "" {
+		return "\n- (" + remark + "): " + verbatim(prompt.flat(v))
+	}
+	var out strings.Builder
+	for i := range v.Items {
+		out.WriteString("\n- " + verbatim(prompt.label(&v.Items[i])) + ": " + verbatim(prompt.flat(&v.Items[i])))
 	}
 	return out.String()
 }

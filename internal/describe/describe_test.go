@@ -1,39 +1,55 @@
 package describe
 
 import (
-	"slices"
 	"strings"
 	"testing"
 	"unicode/utf8"
 )
 
-func TestAPageGetsEveryArgumentWhole(t *testing.T) {
+func TestTheFlatFormOfAPageIsWhole(t *testing.T) {
 	long := strings.Repeat("é", 5000)
-	got := Arguments([]byte(`{"url":"https://www.example.com/?a=<b>&lt;","n":1,"long":["` + long + `"],"a\u202e":"1\n"}`))
-	want := []Argument{{`"a\u202e"`, `"1\n"`}, {"long", `["` + long + `"]`}, {"n", "1"}, {"url", `"https://www.example.com/?a=<b>&lt;"`}}
-	if !slices.Equal(got, want) {
+	root := Arguments([]byte(`{"url":"https://www.example.com/?a=<b>&lt;","n":1,"long":["` + long + `"],"a\u202e":"1\n"}`))
+	if got, want := root.Flat(), `{"a\u202e": "1\n", long: ["`+long+`"], n: 1, url: "https://www.example.com/?a=<b>&lt;"}`; got != want {
 		t.Errorf("got %.60q", got)
-	}
-	if got := Arguments(nil); len(got) != 0 {
-		t.Errorf("no arguments give %q", got)
-	}
-}
-
-func TestVisibleKeepsTextAndLineBreaks(t *testing.T) {
-	for text, want := range map[string]string{
-		"Send \"5 €\"\nto C:\\Zoë 🎉?":          "Send \"5 €\"\nto C:\\Zoë 🎉?",
-		"a\r\x1b[2J\x7f\u202e\u2028\xff\ufffd": `a\r\x1b[2J\x7f\u202e\u2028\xff` + "\ufffd",
-	} {
-		if got := Visible(text); got != want {
-			t.Errorf("got %q, want %q", got, want)
-		}
 	}
 }
 
 func TestAStackOfMarksIsBroken(t *testing.T) {
-	got := Arguments([]byte(`{"s":"a` + strings.Repeat("\u0301", 9) + `"}`))[0].Value
-	if want := `"a` + strings.Repeat("\u0301", 8) + `\u0301"`; got != want {
+	root := Parse([]byte(`"a` + strings.Repeat("\u0301", 9) + `"`))
+	if got, want := root.Flat(), `"a`+strings.Repeat("\u0301", 8)+`\u0301"`; got != want {
 		t.Errorf("got %+q", got)
+	}
+}
+
+func TestShortValuesComeFirstUnlessTheOrderMatters(t *testing.T) {
+	long := strings.Repeat("x", 81)
+	for arguments, want := range map[string]string{
+		`{"a":"1\n2\n3\n4\n5\n6","b":[1],"c":"` + long + `","d":{},"e":5}`: "d e b a c",
+		`{"a":"` + strings.Repeat("é", 80) + `","b":1}`:                    "a b",
+		`{"a":[1],"b":1,"A":2}`:                                            "a b A",
+	} {
+		var names []string
+		for _, member := range new(Arguments([]byte(arguments))).InOrder() {
+			names = append(names, member.Name)
+		}
+		if got := strings.Join(names, " "); got != want {
+			t.Errorf("%.40s: the order is %s", arguments, got)
+		}
+	}
+}
+
+func TestABlockTellsOfItsLineEnds(t *testing.T) {
+	for text, want := range map[string]Block{
+		"a\nb":        {"a\nb", 2, "2 lines"},
+		"a\nb\n":      {"a\nb", 2, "2 lines, and a final line break"},
+		"\n":          {"", 1, "1 line, and a final line break"},
+		"a\r\nb":      {"a\nb", 2, "2 lines with CRLF line ends"},
+		"a\r\nb\nc":   {"a\r\nb\nc", 3, "3 lines"},
+		"a\r\r\n\r\n": {"a\r\n", 2, "2 lines with CRLF line ends, and a final line break"},
+	} {
+		if got := BlockOf(text); got != want {
+			t.Errorf("%q gives %#v", text, got)
+		}
 	}
 }
 

@@ -18,23 +18,13 @@ const maxRun = 8
 // brailleBlank draws nothing, though Unicode counts it as a symbol.
 const brailleBlank = '\u2800'
 
-// Visible returns s with an escape such as \u202e for each character that a
-// reader could not see, or that changes how others look. Line feeds stay.
-func Visible(s string) string { return escapeEach(s, hidden) }
-
-// Inert is [Visible] for only what could act on a terminal or reorder the text:
-// control and bidirectional characters. Joiners and emoji stay as they are.
+// Inert returns s with an escape such as \u202e for each character that could act
+// on a terminal or reorder the text. Line feeds, joiners and emoji stay as they are.
 func Inert(s string) string {
-	return escapeEach(s, func(r rune, _ int) bool {
-		return unicode.In(r, unicode.Cc, unicode.Bidi_Control, unicode.Zl, unicode.Zp)
-	})
-}
-
-func escapeEach(s string, chosen func(r rune, size int) bool) string {
 	var out strings.Builder
 	for s != "" {
 		r, size := utf8.DecodeRuneInString(s)
-		if r != '\n' && chosen(r, size) {
+		if r != '\n' && unicode.In(r, unicode.Cc, unicode.Bidi_Control, unicode.Zl, unicode.Zp) {
 			out.WriteString(escape(s[:size]))
 		} else {
 			out.WriteString(s[:size])

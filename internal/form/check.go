@@ -1,14 +1,17 @@
 package form
 
 import (
+	"bytes"
 	"encoding/json"
 	"math"
 	"net/mail"
 	"net/url"
+	"strconv"
 	"strings"
 	"time"
 	"unicode"
 
+	"github.com/roundseal/roundseal/internal/format/arghash"
 	"github.com/roundseal/roundseal/internal/format/journal"
 )
 
@@ -61,7 +64,12 @@ func (f Field) Value(raw json.RawMessage) (value any, ok bool) {
 		valid := Formats[f.Schema.Format]
 		return value, valid == nil || valid(value)
 	case float64:
-		if f.Exact {
+		switch {
+		case f.LosesDigits(string(raw)):
+			return nil, false
+		case f.Typed && f.Schema.Type == "number" && !bytes.ContainsAny(raw, "eE"): // so that 10.50 stays so
+			return json.Number(raw), true
+		case f.Exact:
 			return json.Number(raw), math.Abs(value) <= maxExactInteger && fewDigits(string(raw))
 		}
 		return value, f.Schema.Type != "integer" || math.Abs(value) <= maxExactInteger
@@ -76,6 +84,12 @@ func (f Field) Value(raw json.RawMessage) (value any, ok bool) {
 		}
 	}
 	return value, true
+}
+
+// LosesDigits reports whether literal is a typed number that a handler might read as another.
+func (f Field) LosesDigits(literal string) bool {
+	_, err := strconv.ParseFloat(literal, 64)
+	return f.Typed && err == nil && !arghash.SurvivesFloat(literal)
 }
 
 // fewDigits reports whether a number is an integer literal, or short enough to

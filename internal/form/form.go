@@ -28,6 +28,9 @@ type Field struct {
 	// Exact is for a number whose digits the handler reads, as a json.Number.
 	Exact bool
 
+	// Typed is for a number as a person typed it, which has not yet passed through a float64.
+	Typed bool
+
 	resolved *jsonschema.Resolved
 }
 

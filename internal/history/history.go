@@ -120,15 +120,21 @@ func runningIf(alive bool) State {
 // Follow returns the last round of the call that went through the round with this
 // id. That one is Paused if nothing says that its questions were answered.
 func (b *Book) Follow(ctx context.Context, id string, heard Hearsay) (Round, error) {
+	rounds, err := b.Trail(ctx, id, heard)
+	return rounds[len(rounds)-1], err
+}
+
+// Trail returns the round with this id, and each later one of its call up to the last.
+func (b *Book) Trail(ctx context.Context, id string, heard Hearsay) ([]Round, error) {
 	last, err := b.Round(ctx, id, heard)
+	rounds := []Round{last}
 	for err == nil && last.Next != "" {
-		var next Round
-		if next, err = b.Round(ctx, last.Next, Hearsay{Since: last.At}); err == nil && next.State == NotStarted {
+		if last, err = b.Round(ctx, last.Next, Hearsay{Since: last.At}); err == nil && last.State == NotStarted {
 			break
 		}
-		last = next
+		rounds = append(rounds, last)
 	}
-	return last, err
+	return rounds, err
 }
 
 // Settled reports whether waiting is of no use. A round that is Unknown only because

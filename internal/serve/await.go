@@ -67,7 +67,7 @@ func (s *server[R, Q]) awaitAnswer(ctx context.Context, at *atPage[R, Q], reques
 	switch url, err := site.Offer(at.Link), site.Announce(announcing, at.Place, request); {
 	case err != nil && url == "":
 		return status, new(s.notOpened(ctx, at, request, err))
-	case err != nil && site.OthersAnswer(request):
+	case err != nil && request.OthersAnswer():
 		return status, new(s.end(tell(textNotNotified, err)))
 	case url != "":
 		return s.handOver(ctx, at, request, url)
@@ -82,7 +82,8 @@ func (s *server[R, Q]) awaitAnswer(ctx context.Context, at *atPage[R, Q], reques
 func (s *server[R, Q]) notOpened(ctx context.Context, at *atPage[R, Q], request *approval.Request, err error) step[R, Q] {
 	instead := at.otherwise
 	cut := func(q parked.Question) bool {
-		return q.Kind != journal.Approve && s.exchange.Client(ctx).cuts(question{Elicitation: Elicitation{Message: q.Message}, kind: q.Kind, notice: q.Notice})
+		asked := question{Elicitation: Elicitation{Message: q.Message}, kind: q.Kind, notice: q.Notice, indented: indented(request.Subject(), q.Message)}
+		return q.Kind != journal.Approve && s.exchange.Client(ctx).cuts(asked)
 	}
 	// The call that parked it has left. Only one that starts anew has a way to the client.
 	if at.Parked == nil && at.tokenID == "" && !s.OnlyPages() && slices.ContainsFunc(request.Questions, cut) {
@@ -96,7 +97,7 @@ func (s *server[R, Q]) notOpened(ctx context.Context, at *atPage[R, Q], request 
 
 // stillOpen returns the text for a call whose page has no answer yet.
 func (s *server[R, Q]) stillOpen(ctx context.Context, place *approval.Place, request *approval.Request) string {
-	text := textWaiting(s.Pages.Site().Offer(place.Link), place.Others)
+	text := textWaiting(s.Pages.Site().Offer(place.Link), place.Others) + textsAgain[request.Again()]
 	for _, q := range request.Questions {
 		// This is how the model learns of a reply that was lost. A form's notice may
 		// quote what was typed, and is not the model's to read.

@@ -106,7 +106,8 @@ type Elicitation = journal.Elicitation
 // A Tool is what a tool says of itself. The zero Tool stands for one that cannot
 // be looked up.
 type Tool struct {
-	Title                         string
+	Title, Description            string
+	InputSchema                   any // that encoding/json can write
 	ReadOnlyHint, DestructiveHint *bool
 }
 

@@ -59,7 +59,7 @@ func (s *server[R, Q]) handOver(ctx context.Context, at *atPage[R, Q], request *
 	switch said := journal.ParseAnswer(answer); {
 	case said.Action == "" || said.Action == journal.Accept:
 		return s.Pages.Await(ctx, request, s.waitUntil(ctx, at.Place)), nil
-	case said.Refused() && client.refusedInPerson(sent, arrived) && !s.Pages.Site().OthersAnswer(request):
+	case said.Refused() && client.refusedInPerson(sent, arrived) && !request.OthersAnswer():
 		return s.cancel(ctx, at.Place, request)
 	}
 	return stillUnanswered, nil

@@ -10,9 +10,13 @@ import (
 	"github.com/roundseal/roundseal"
 	"github.com/roundseal/roundseal/internal/approval"
 	"github.com/roundseal/roundseal/internal/asking"
+	"github.com/roundseal/roundseal/internal/describe"
 	"github.com/roundseal/roundseal/internal/form"
+	"github.com/roundseal/roundseal/internal/format/kept"
 	"github.com/roundseal/roundseal/internal/format/parked"
+	"github.com/roundseal/roundseal/internal/shelf"
 	"github.com/roundseal/roundseal/internal/storehint"
+	"github.com/roundseal/roundseal/internal/text"
 )
 
 // lookupTimeout bounds the read that every call makes if there are pages.
@@ -60,10 +64,13 @@ func (s *server[R, Q]) checkCanPark(ctx context.Context, refusal *Error) error {
 
 // park stores a sealed pause. Otherwise, if not nil, is what to do if no page can be had.
 func (r *round[R, Q]) park(ctx context.Context, token string, questions []question, otherwise *step[R, Q]) step[R, Q] {
-	pause := approval.Pause{Scope: r.Scope, Call: r.call(ctx), Round: r.guarded, Token: token}
+	pause := approval.Pause{Scope: r.Scope, Call: r.call(ctx), Round: r.guarded, Token: token, Tool: r.toolForPage(ctx)}
 	for _, q := range questions {
-		shown := parked.Question{Key: q.Key, Notice: q.notice, Message: q.Message, Kind: q.kind, URL: q.URL, Schema: q.Schema, AnswerID: q.answerID, Earlier: q.earlier}
-		if r.page != nil && q.notice != "" {
+		shown := parked.Question{
+			Key: q.Key, Notice: q.notice, Message: q.Message, Kind: q.kind, URL: q.URL, Schema: q.Schema, Terms: q.terms,
+			Again: q.again, Problem: q.problem, AnswerID: q.answerID, Earlier: q.earlier,
+		}
+		if r.page != nil && q.again == kept.Unfit {
 			shown.Typed = r.page.Status.Decision.Contents[q.Key]
 		}
 		pause.Questions = append(pause.Questions, shown)
@@ -78,6 +85,23 @@ func (r *round[R, Q]) park(ctx context.Context, token string, questions []questi
 		otherwise = nil
 	}
 	return step[R, Q]{wait: &atPage[R, Q]{Place: place, refusedUnseen: r.current.Unseen() != nil, otherwise: otherwise}}
+}
+
+// maxDescription is how many bytes of a tool's description a request keeps.
+const maxDescription = 4 << 10
+
+// toolForPage is empty for a tool that cannot be looked up, and for any other call.
+func (r *round[R, Q]) toolForPage(ctx context.Context) parked.Tool {
+	if r.tool == nil {
+		// A page outlives a client that hangs up.
+		limited, cancel := context.WithTimeout(context.WithoutCancel(ctx), shelf.Timeout)
+		defer cancel()
+		tool, _ := r.exchange.Tool(limited)
+		r.tool = &tool
+	}
+	shown := parked.Tool{Title: r.tool.Title, Description: text.Shorten(r.tool.Description, maxDescription)}
+	shown.Defaults, shown.MoreDefaults = describe.Defaults(r.tool.InputSchema, r.call(ctx).Arguments)
+	return shown
 }
 
 func (s *server[R, Q]) notParked(ctx context.Context, err error) error {

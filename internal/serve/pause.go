@@ -11,10 +11,9 @@ import (
 	"github.com/roundseal/roundseal"
 	"github.com/roundseal/roundseal/internal/asking"
 	"github.com/roundseal/roundseal/internal/format/journal"
+	"github.com/roundseal/roundseal/internal/format/kept"
+	"github.com/roundseal/roundseal/internal/format/parked"
 )
-
-// maxMisfits is how many answers in a row may fail to fit before the call ends.
-const maxMisfits = 3
 
 // A draft is a pause before it is sealed.
 type draft[R, Q any] struct {
@@ -31,7 +30,15 @@ type question struct {
 	Elicitation // with only a Key if it is no elicitation, and with no notice
 	needs       Capabilities
 	kind        journal.Kind
+	terms       *parked.Terms
 	notice      string
+
+	// again says why the last answer did not count, and problem is the part of notice that does.
+	again   kept.Again
+	problem string
+
+	// indented, if set, is the message with its arguments as a tree.
+	indented string
 
 	// For a confirmation, with Policy.KeepResult.
 	answerID string
@@ -52,7 +59,8 @@ func (r *round[R, Q]) pauseFor(pending []asking.Question) draft[R, Q] {
 	for _, q := range pending {
 		d.questions = append(d.questions, question{
 			Elicitation: Elicitation{Key: q.Key, Message: q.Message, URL: q.URL, Schema: q.Sent},
-			needs:       URL.If(q.URL != "") | Form.If(q.URL == ""), kind: q.Kind, notice: q.Misfit.Notice,
+			needs:       URL.If(q.URL != "") | Form.If(q.URL == ""), kind: q.Kind, terms: q.Terms,
+			again: q.Misfit.Why, problem: problemOf(q.Misfit), notice: problemOf(q.Misfit),
 		})
 	}
 	return d
@@ -75,6 +83,9 @@ func (r *round[R, Q]) pause(ctx context.Context, d draft[R, Q]) step[R, Q] {
 	if err := r.checkDraft(ctx, client, d); err != nil {
 		return r.end(err)
 	}
+	if err := r.checkTries(ctx, d.asked); err != nil {
+		return r.end(err)
+	}
 	toPage, err := r.route(ctx, client, d)
 	if err != nil {
 		return r.end(err)
@@ -83,6 +94,9 @@ func (r *round[R, Q]) pause(ctx context.Context, d draft[R, Q]) step[R, Q] {
 		r.guarded, _ = r.Guard.Begin(ctx, r.call(ctx)) // a call with no token is never refused
 	}
 	r.recallEarlier(ctx, d)
+	if !toPage {
+		r.indent(ctx, d)
+	}
 	// Only now is it known, with the notices, whether the client would cut a confirmation.
 	cut := !toPage && slices.ContainsFunc(d.questions, client.cuts) && r.couldPark(ctx, d.questions)
 	toPage = toPage || cut
@@ -122,13 +136,6 @@ func (s *server[R, Q]) checkDraft(ctx context.Context, client Client, d draft[R,
 	for _, q := range d.questions {
 		if q.needs == 0 {
 			return s.bug(ctx, fmt.Errorf("input request %.100q is empty or of no known kind", q.Key))
-		}
-	}
-	for _, q := range d.asked {
-		if q.Misfit.Notice != "" && q.Misfit.InARow >= maxMisfits {
-			s.Guard.Fail(ctx, s.call(ctx), roundseal.CauseCannotAsk,
-				fmt.Errorf("roundseal: %d answers in a row did not fit question %.100q, fields %.100q, so the call was ended", maxMisfits, q.Key, q.Misfit.Fields))
-			return tell(textMisfits(q), nil)
 		}
 	}
 	if client.Old && len(d.questions) == 0 && d.reply.State == "" {
@@ -173,7 +180,9 @@ func (r *round[R, Q]) toSeal(d draft[R, Q], toPage, whole bool) (pause roundseal
 func (r *round[R, Q]) explain(ctx context.Context, err error) error {
 	var hint error
 	if key, ok := r.current.Changed(); ok && errors.Is(err, roundseal.ErrRoundLimit) {
-		hint = fmt.Errorf("question %.100q changed since it was shown, so its answer did not count: keep what varies, such as a time, in ask.Memo", key)
+		hint = fmt.Errorf("question %.100q changed since it was shown, so its answer did not count: "+
+			"keep a value that the action then uses, such as a price, in ask.Memo; "+
+			"show the state of the world, such as a plan, as a preview of approve.Question, and never from a Memo", key)
 	}
 	if key, size := r.current.Largest(); size > 0 && errors.Is(err, roundseal.ErrTooLarge) {
 		hint = fmt.Errorf("the journal's largest entry is %.100q, with %d bytes: keep a reference to large data, or limit the answer's length", key, size)

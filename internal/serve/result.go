@@ -6,7 +6,6 @@ import (
 	"log/slog"
 
 	"github.com/roundseal/roundseal"
-	"github.com/roundseal/roundseal/internal/describe"
 	"github.com/roundseal/roundseal/internal/form"
 	"github.com/roundseal/roundseal/internal/text"
 )
@@ -25,9 +24,7 @@ func (r *round[R, Q]) toClient(ctx context.Context, client Client, token string,
 		request := d.reply.Questions[q.Key]
 		if d.asked != nil {
 			shown := q.Elicitation
-			if shown.Message = q.forClient(); client.cuts(q) {
-				shown.Message = textMayHide + "\n" + shown.Message
-			}
+			shown.Message = client.word(q)
 			request = r.exchange.Question(shown)
 		}
 		if q.needs == URL {
@@ -39,24 +36,6 @@ func (r *round[R, Q]) toClient(ctx context.Context, client Client, token string,
 		return step[R, Q]{ask: &sealed[R, Q]{from: r, reply: reply, questions: d.questions, watched: d.watched}}
 	}
 	return step[R, Q]{reply: reply}
-}
-
-// forClient returns the message of one of ask's questions, as a client gets it.
-func (q question) forClient() string { return describe.Inert(WithNotice(q.notice, q.Message)) }
-
-// cuts reports whether q is a confirmation of which the client would hide a part.
-func (c Client) cuts(q question) bool {
-	screen := c.habits().screen
-	return q.kind != "" && screen.rows > 0 && screen.cuts(q.forClient())
-}
-
-// WithNotice puts a notice before a question's message. No blank line follows it,
-// since a client may have room for only a few.
-func WithNotice(notice, message string) string {
-	if notice == "" {
-		return message
-	}
-	return notice + "\n" + message
 }
 
 func hasField(e Elicitation) bool {

@@ -23,6 +23,9 @@ type round[R, Q any] struct {
 	history *history.Writer // nil on a first call
 	current *asking.Run
 
+	tool  *Tool                 // nil until it is looked up
+	again map[string]kept.Again // the questions whose answers it did not take
+
 	entered    bool // the handler ran
 	atQuestion bool // and came no further than a question
 }
@@ -72,7 +75,10 @@ func (r *round[R, Q]) close(ctx context.Context, ending history.State, next step
 		return
 	}
 	report.IfUnknown(ctx, r.Guard, r.call(ctx), history.Round{ID: r.guarded.ID(), State: ending}, r.history.Decisions()...)
-	record := kept.Round{Ending: string(ending), NextOnPage: next.wait != nil}
+	record := kept.Round{Ending: string(ending), Again: r.again}
+	if next.wait != nil {
+		record.NextOnPage, record.NextLink = true, next.wait.Link
+	}
 	if ending == history.Failed && (!r.entered || r.atQuestion) {
 		record.NotEntered, record.PastAYes = true, r.current != nil && r.current.PastAYes(r.entered)
 	}

@@ -9,15 +9,17 @@ import (
 	"github.com/roundseal/roundseal"
 	"github.com/roundseal/roundseal/internal/asking"
 	"github.com/roundseal/roundseal/internal/format/journal"
+	"github.com/roundseal/roundseal/internal/format/parked"
 )
 
 // route says whether a pause goes to a page, or why it can go nowhere.
 func (r *round[R, Q]) route(ctx context.Context, client Client, d draft[R, Q]) (toPage bool, _ error) {
 	var needs Capabilities
-	var onlyPage, tooLong, clientFailed bool
+	var onlyPage, secondPerson, tooLong, clientFailed bool
 	for _, q := range d.questions {
 		needs |= client.needs(q.needs, q.Elicitation)
 		onlyPage = onlyPage || q.kind == journal.Approve
+		secondPerson = secondPerson || q.terms != nil && q.terms.By == parked.BySecondPerson
 		tooLong = tooLong || q.kind.Required() && utf8.RuneCountInString(q.Message) > asking.MaxShownMessage
 		clientFailed = clientFailed || r.current.NeedsPage(q.Key)
 	}
@@ -25,14 +27,14 @@ func (r *round[R, Q]) route(ctx context.Context, client Client, d draft[R, Q]) (
 	wanted := onlyPage || tooLong || clientFailed || refusal != nil || r.OnlyPages() || client.InTask ||
 		client.habits().reusesAnswers && r.couldPark(ctx, d.questions)
 	switch {
+	case secondPerson && r.Pages != nil && !r.Pages.Site().HasAllow():
+		return false, r.misuse(ctx, "approve.BySecondPerson needs pages that know who may approve: make them with approve.New, and set Options.Allow")
 	case wanted && r.Pages != nil && fitsAPage(d.questions):
 		return true, r.checkCanPark(ctx, refusal)
 	case r.OnlyPages() && needs&(Form|URL) != 0:
 		return false, r.FitsNoPage(ctx, r.call(ctx))
 	case onlyPage:
-		err := errors.New("roundseal: approve.Require needs approval pages: set the adapter's Options.Pages")
-		r.Guard.Fail(ctx, r.call(ctx), roundseal.CauseMisuse, err)
-		return false, Opaque(err)
+		return false, r.misuse(ctx, "approve.Require needs approval pages, and so does approve.Question: set the adapter's Options.Pages")
 	case tooLong:
 		r.Guard.Fail(ctx, r.call(ctx), roundseal.CauseTooLarge,
 			fmt.Errorf("roundseal: the message of a Require is over %d characters, which only an approval page shows: set the adapter's Options.Pages", asking.MaxShownMessage))
@@ -41,6 +43,12 @@ func (r *round[R, Q]) route(ctx context.Context, client Client, d draft[R, Q]) (
 		return false, r.cannotAsk(ctx, r.call(ctx), refusal)
 	}
 	return false, nil
+}
+
+func (s *server[R, Q]) misuse(ctx context.Context, what string) error {
+	err := errors.New("roundseal: " + what)
+	s.Guard.Fail(ctx, s.call(ctx), roundseal.CauseMisuse, err)
+	return Opaque(err)
 }
 
 // FitsNoPage ends a call under Always whose question would have to go to the

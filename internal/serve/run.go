@@ -23,6 +23,7 @@ func (r *round[R, Q]) run(ctx context.Context) (none Reply[R, Q], _ error) {
 		checking, done := r.despiteHangUp(ctx)
 		defer done()
 		if tool, isTool := r.exchange.Tool(checking); isTool {
+			r.tool = &tool
 			if err := r.passGate(checking, tool); err != nil {
 				return none, err
 			}

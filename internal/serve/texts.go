@@ -9,6 +9,7 @@ import (
 	"github.com/roundseal/roundseal/internal/approval"
 	"github.com/roundseal/roundseal/internal/asking"
 	"github.com/roundseal/roundseal/internal/format/journal"
+	"github.com/roundseal/roundseal/internal/format/kept"
 	"github.com/roundseal/roundseal/internal/format/parked"
 	"github.com/roundseal/roundseal/internal/history"
 )
@@ -32,6 +33,11 @@ const (
 	textMayHide       = "This client may hide the rest. Decline unless you see all of it."
 	textNoWorker      = textNotRun + " It needs the user's answer in their browser, and too many calls are waiting there for this one to wait too. Tell the user and end your turn. Once they have answered, " + textCallAgain
 
+	textLastTry      = " This is the last try: if this answer does not fit either, the call ends."
+	textLastChange   = " This is the last try: if it changes once more, the call ends."
+	textKeptChanging = "What the action would do changed after each of three approvals in a row, so the call was ended. " + textNothingRan +
+		" Tell the user, and do not try again unless they ask: something else may be changing the same thing."
+
 	// These go with progress.
 	textAwaitsAnswer = "Waiting for the user's answer"
 	textAwaitsCall   = "Waiting for an earlier call that is still running"
@@ -47,6 +53,14 @@ const (
 	textStillRunning = "This call is still running, from an earlier request. Do not start it anew. Tell the user, and check its outcome later."
 	textUnknown      = "This call was started, but its outcome is unknown: the action may or may not have happened. Check whether it did before repeating it, and tell the user."
 )
+
+// textsAgain tell a model why there is another link. They quote nothing, since a
+// form's notice may hold what was typed, and a preview is not the model's to read.
+var textsAgain = map[kept.Again]string{
+	kept.Unfit:   "\nThe last answer did not fit, so the question is asked again. The page says why.",
+	kept.Changed: "\nWhat the action would do has changed since it was approved, so it needs a new approval.",
+	kept.NotDone: "\nThe step on the other site was not finished, so the user is asked for it again.",
+}
 
 // In these two, url is empty for a page that opens by itself, and others is
 // that of an approval.Place.
@@ -161,7 +175,7 @@ func textStopped(stop asking.Stop, onPage bool) string {
 
 func textMisfits(q asking.Question) string {
 	return fmt.Sprintf("The question %q got %d answers in a row that did not fit, so the call was ended. %s %s Tell the user, and do not try again unless they ask: their client may be unable to show this form.",
-		q.Key, maxMisfits, q.Misfit.Notice, textNothingRan)
+		q.Key, maxTries, q.Misfit.Notice, textNothingRan)
 }
 
 // textEnded is for the retry of a round whose reply was not kept.

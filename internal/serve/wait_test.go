@@ -26,6 +26,7 @@ type idleSite struct {
 func (idleSite) Name() string                     { return "idle" }
 func (idleSite) Admits(*roundseal.Principal) bool { return true }
 func (s idleSite) Offer(string) string            { return s.url }
+func (idleSite) HasAllow() bool                   { return false }
 func (idleSite) Announces() bool                  { return true }
 
 func (s idleSite) Announce(ctx context.Context, _ *approval.Place, _ *approval.Request) error {
@@ -42,6 +43,7 @@ type waiter struct {
 }
 
 func (*waiter) Answers() map[string]json.RawMessage { return nil }
+func (*waiter) Tool(context.Context) (Tool, bool)   { return Tool{}, true }
 func (*waiter) Refusal(text string) (string, bool)  { return text, true }
 
 func (w *waiter) Progress(_ context.Context, progress float64, _ string) {

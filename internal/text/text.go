@@ -3,6 +3,7 @@ package text
 
 import (
 	"strconv"
+	"strings"
 	"unicode/utf16"
 	"unicode/utf8"
 )
@@ -34,6 +35,14 @@ func Printable(s string) string {
 		return Escape(s[:maxPrintable]) + "..."
 	}
 	return Escape(s)
+}
+
+// Shorten cuts s between characters if it has more than size bytes, and marks the cut.
+func Shorten(s string, size int) string {
+	if len(s) <= size {
+		return s
+	}
+	return strings.ToValidUTF8(s[:size], "") + "…"
 }
 
 // Escape is Printable without the cut.

@@ -14,6 +14,9 @@ import (
 	"github.com/roundseal/roundseal/ask"
 )
 
+// previewed is replaced in a build that has approve.Question.
+var previewed = func(ctx context.Context, key, _ string) error { return approve.Require(ctx, key, "Pay the "+key+"?") }
+
 // A bank keeps each user's books in Redis, under keys that the test reads and writes.
 type bank struct{ redis *redis.Client }
 
@@ -22,6 +25,7 @@ func (b bank) pay(ctx context.Context, user string, arguments json.RawMessage) (
 	var in struct {
 		Confirm []string // the keys of questions that a client may answer
 		Approve []string // and then of those that only a page can
+		Preview string   // of one more
 		Hold    bool
 	}
 	if err := json.Unmarshal(arguments, &in); err != nil {
@@ -34,6 +38,11 @@ func (b bank) pay(ctx context.Context, user string, arguments json.RawMessage) (
 	}
 	for _, key := range in.Approve {
 		if err := approve.Require(ctx, key, "Pay the "+key+"?"); err != nil {
+			return "", err
+		}
+	}
+	if in.Preview != "" {
+		if err := previewed(ctx, "plan", in.Preview); err != nil {
 			return "", err
 		}
 	}

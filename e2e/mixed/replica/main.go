@@ -1,5 +1,5 @@
 // Replica is one server of the mixed fleet. It is also built against the last
-// release, so it may use only what that exports.
+// release, so all but unreleased.go may use only what that exports.
 //
 // It reads KEYRING and REDIS, prints its address, and ends with its standard
 // input. It serves each SDK with and without KeepResult, under a path such as

@@ -21,6 +21,9 @@ const maxPost = 256 << 10
 // The name and the values of the two buttons.
 const buttonName, accept, decline = "action", "accept", "decline"
 
+// These queries carry what became of a POST over its redirect. They change only what is shown.
+const queryDraft, queryUnused = "draft", "unused"
+
 // readPost returns the fields of a POST that has pressed exactly one button.
 func (x *exchange) readPost() (url.Values, *problem) {
 	if x.r.Method != http.MethodPost {
@@ -54,36 +57,43 @@ func (x *exchange) answer(request *approval.Request, posted url.Values) {
 	if proposal.Accepted {
 		proposal.Contents, fits = sheet.fill(posted)
 	}
-	// After the redirect, a reload reads and does not send again.
-	redirect := func() {
-		x.site.expect(x, request.Link, 0)
-		http.Redirect(x.w, x.r, x.path(request.Link), http.StatusSeeOther)
-	}
 	if fits {
 		switch ours, err := x.lot.Decide(x.r.Context(), request, proposal); {
 		case err != nil:
 			x.explain(err)
 			return
 		case ours:
-			redirect()
+			x.redirect(request.Link, "")
 			return
 		}
 	}
+	// A browser is redirected where it can be, since Back to the reply to a POST is its error page.
 	switch status, ok := x.status(request); {
 	case !ok:
+	case status.State == approval.Open && !fits && isBrowser(x.r) && x.lot.KeepDraft(x.r.Context(), request, posted) == nil:
+		x.redirect(request.Link, "?"+queryDraft)
 	case status.State == approval.Open && !fits:
 		x.render(x.w, http.StatusUnprocessableEntity, x.openView(request, sheet))
 	case status.State == approval.Open: // it was not listed a moment ago
 		x.refuse(unsure)
-	case status.State == approval.Expired:
-		x.show(request, status, "Your answer came too late, and was not used.")
-	case status.State == approval.Lost:
-		x.show(request, status, "The answer that you just sent was not used.")
-	case fits && sameAnswer(status.Decision, &proposal): // the second half of a double click
-		redirect()
+	case status.State != approval.Expired && status.State != approval.Lost && fits && sameAnswer(status.Decision, &proposal):
+		x.redirect(request.Link, "") // the second half of a double click
+	case isBrowser(x.r):
+		x.redirect(request.Link, "?"+queryUnused)
 	default:
-		x.show(request, status, "This request had been answered before, so the answer that you just sent was not used.")
+		x.show(request, status, true)
 	}
+}
+
+// whyUnused says why an answer that was sent to a request in this state did not count.
+func whyUnused(state approval.State) string {
+	switch state {
+	case approval.Expired:
+		return "Your answer came too late, and was not used."
+	case approval.Lost:
+		return "The answer that you just sent was not used."
+	}
+	return "This request had been answered before, so the answer that you just sent was not used."
 }
 
 func sameAnswer(a, b *parked.Decision) bool {

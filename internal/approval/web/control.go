@@ -1,6 +1,7 @@
 package web
 
 import (
+	"cmp"
 	"encoding/json"
 	"math"
 	"slices"
@@ -8,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/roundseal/roundseal/internal/describe"
 	"github.com/roundseal/roundseal/internal/form"
 )
 
@@ -79,7 +81,7 @@ func (c *control) say(raw json.RawMessage) string {
 			values[i] = c.field.Choices[at].Title
 		}
 	}
-	said := visibleLines(strings.Join(values, ", "))
+	said := strings.Join(values, ", ")
 	switch {
 	case c.Type == "checkbox" && said == "true":
 		return "Yes"
@@ -91,8 +93,8 @@ func (c *control) say(raw json.RawMessage) string {
 	return said
 }
 
-func (c *control) Label() string       { return oneLine(c.field.Label()) }
-func (c *control) Description() string { return visibleLines(c.field.Schema.Description) }
+func (c *control) Label() string       { return c.field.Label() }
+func (c *control) Description() string { return c.field.Schema.Description }
 func (c *control) Required() bool      { return c.field.Required }
 func (c *control) Ticked() bool        { return c.Value() == "true" || c.Value() == "on" }
 
@@ -114,7 +116,7 @@ func (c *control) Options() (options []option) {
 		chosen[value] = true
 	}
 	for _, choice := range c.field.Choices {
-		options = append(options, option{choice.Value, oneLine(choice.Title), chosen[choice.Value]})
+		options = append(options, option{choice.Value, choice.Title, chosen[choice.Value]})
 	}
 	return options
 }
@@ -124,7 +126,12 @@ func (c *control) MayBeEmpty() bool { return !c.field.Required && c.field.Schema
 
 // Min and Max are whole for an integer, since a browser counts steps from Min.
 func (c *control) Min() string { return c.bound(c.field.Schema.Minimum, math.Ceil) }
-func (c *control) Max() string { return c.bound(c.field.Schema.Maximum, math.Floor) }
+func (c *control) Max() string {
+	return cmp.Or(lastMoments[c.Type], c.bound(c.field.Schema.Maximum, math.Floor))
+}
+
+// lastMoments stop a browser at the fourth digit of a year.
+var lastMoments = map[string]string{"date": "9999-12-31", "datetime-local": "9999-12-31T23:59"}
 
 func (c *control) bound(limit *float64, round func(float64) float64) string {
 	if limit == nil {
@@ -159,10 +166,14 @@ func (c *control) Hint() string {
 	if _, ok := c.field.Value(s.Default); ok && !c.field.Required && !c.takesBlank() && c.Type != "checkbox" && c.field.Choices == nil {
 		hints = append(hints, "Left blank, it is "+c.say(s.Default)+".")
 	}
-	if value := strings.ReplaceAll(c.Value(), "\r\n", "\n"); c.field.Choices == nil && visibleLines(value) != value {
-		hints = append(hints, "What is filled in has characters that you cannot see. Spelled out, it is: "+oneLine(value))
+	if value := strings.ReplaceAll(c.Value(), "\r\n", "\n"); c.field.Choices == nil && hidesSomething(value) {
+		hints = append(hints, "What is filled in has characters that you cannot see. Spelled out, it is: "+value)
 	}
 	return strings.Join(hints, " ")
+}
+
+func hidesSomething(value string) bool {
+	return slices.ContainsFunc(strings.Split(value, "\n"), func(line string) bool { return describe.InProse.Text(line) != line })
 }
 
 // Needs tells the person what a valid answer is, in the terms of the control.
@@ -174,9 +185,17 @@ func (c *control) Needs() string {
 	case "radio", "select":
 		return "Choose one of these."
 	case "date":
-		return "Enter a date."
+		return "Enter a date whose year has four digits, such as 31 January 2027."
 	case "datetime-local":
-		return "Enter a date and a time."
+		return "Enter a date whose year has four digits, and a time."
+	case "number":
+		if c.Wrong && c.field.LosesDigits(c.Value()) {
+			return "This has more digits than can be passed on unchanged. Enter at most 15."
+		}
+	case "text", "textarea":
+		if c.Wrong && c.Value() != "" && isBlank(c.Value()) {
+			return "Enter more than spaces."
+		}
 	case "checkboxes":
 		count, _, _ := strings.Cut(strings.TrimPrefix(c.field.Needs(), "a list"), " out of ")
 		if count == "" {
@@ -186,7 +205,7 @@ func (c *control) Needs() string {
 	}
 	needs := "Enter " + strings.TrimPrefix(c.field.Needs(), "valid ")
 	if s.Pattern != "" && c.Wrong {
-		needs += " that matches the pattern " + oneLine(s.Pattern)
+		needs += " that matches the pattern " + s.Pattern
 	}
 	return needs + "."
 }

@@ -123,7 +123,7 @@ func (h *handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	case !h.site.admit(x, request):
 	case r.Method != http.MethodPost:
 		if status, ok := x.status(request); ok {
-			x.show(request, x.awaitEnding(request, status), "")
+			x.show(request, x.awaitEnding(request, status), r.URL.RawQuery == queryUnused)
 		}
 	case unreadable != nil:
 		x.refuse(unreadable)

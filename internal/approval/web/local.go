@@ -15,11 +15,19 @@ import (
 	"github.com/roundseal/roundseal/internal/approval"
 )
 
-// NewLocal returns a lot whose pages listen on loopback from first use, and are
-// shown by open. The link is their credential.
-func NewLocal(guard *roundseal.Guard, always bool, open Opener) (_ *approval.Lot, err error) {
-	site := &localSite{tabs: tabs{opener: open}}
-	site.lot, err = approval.New(guard, site, always)
+// Local has the options of pages on the user's own machine.
+type Local struct {
+	Always bool
+	Open   Opener
+
+	// SparesTabs is set if Open need not be told of a page that a tab finds by itself.
+	SparesTabs bool
+}
+
+// NewLocal returns a lot whose pages listen on loopback from first use. The link is their credential.
+func NewLocal(guard *roundseal.Guard, options Local) (_ *approval.Lot, err error) {
+	site := &localSite{tabs: tabs{opener: options.Open, spares: options.SparesTabs}}
+	site.lot, err = approval.New(guard, site, options.Always)
 	return site.lot, err
 }
 
@@ -35,11 +43,11 @@ type localSite struct {
 	handler *handler
 }
 
-func (*localSite) Name() string                        { return "local" }
-func (*localSite) Offer(string) string                 { return "" }
-func (*localSite) Announces() bool                     { return true }
-func (*localSite) OthersAnswer(*approval.Request) bool { return false }
-func (*localSite) Zone() *time.Location                { return time.Local }
+func (*localSite) Name() string         { return "local" }
+func (*localSite) Offer(string) string  { return "" }
+func (*localSite) Announces() bool      { return true }
+func (*localSite) HasAllow() bool       { return false }
+func (*localSite) Zone() *time.Location { return time.Local }
 
 func (*localSite) Admits(caller *roundseal.Principal) bool {
 	return caller == nil || caller.Subject != ""

@@ -1,14 +1,21 @@
 package web
 
 import (
+	"slices"
 	"time"
 
 	"github.com/roundseal/roundseal/internal/approval"
+	"github.com/roundseal/roundseal/internal/format/kept"
+	"github.com/roundseal/roundseal/internal/format/parked"
 	"github.com/roundseal/roundseal/internal/history"
 )
 
 // reloadFor is how long into a round its page goes on reloading itself.
 const reloadFor = time.Minute
+
+// checkPatience is how long the page after a form waits for a call to check the answer.
+// One that is waiting notices a click within that.
+const checkPatience = 500 * time.Millisecond
 
 // A tone is the icon and the colour of an outcome.
 type tone string
@@ -32,9 +39,9 @@ type outcome struct {
 const titleLost = "This request is no longer valid"
 
 // outcomeOf describes a request that is no longer open, and claims only what the
-// records show. Own is set if the reader made the call. Pending is set if there
-// may be more to tell later.
-func outcomeOf(request *approval.Request, status approval.Status, own bool) (_ outcome, pending bool) {
+// records show. Own is set if the reader made the call, and linked if the page leads
+// on to that call's next. Pending is set if there may be more to tell later.
+func outcomeOf(request *approval.Request, status approval.Status, own, linked bool) (_ outcome, pending bool) {
 	to := func(caller, others string) string {
 		if own {
 			return caller
@@ -68,10 +75,17 @@ func outcomeOf(request *approval.Request, status approval.Status, own bool) (_ o
 		return outcome{stopped, answered, "Your answer is no. Go back to your assistant to see what it does next."}, !request.Expired()
 	case status.State == approval.Lapsed:
 		return outcome{late, answered + ", but not used in time", "There is no record that the call came back for this answer before it expired." + again}, false
+	case status.Again != "":
+		return notTaken(status, linked), false
+	case status.State == approval.Approved && needsCheck(request):
+		return outcome{waiting, answered + ", but not checked yet", "Your answer has not been checked yet, and nothing has run. " +
+			"Go back to your assistant. If it does not go on by itself, ask it to try again before this expires. If the answer does not pass, you are asked again."}, true
 	case status.State == approval.Approved:
 		return outcome{waiting, answered + ", and waiting for the call", "Nothing has run yet. " +
 			to("Go back to your assistant. If it does not go on by itself, ask it to try again before this expires.",
 				"Tell whoever made the request. It runs when their assistant tries again, which must be before this expires.")}, true
+	case round.State == history.Running && round.ID == request.TokenID && status.Decision.Accepted && hasVisit(request):
+		return outcome{waiting, answered + ", and being checked", "The call first checks that the step on the other site is finished. If it is, the call goes on, and if not, you are asked again."}, true
 	case round.State == history.Running:
 		return outcome{waiting, answered + ", and now running", "The call has started, and has not ended yet."}, true
 	case round.State == history.Finished:
@@ -85,12 +99,46 @@ func outcomeOf(request *approval.Request, status approval.Status, own bool) (_ o
 		return outcome{trouble, answered + ", but the call failed", "It ended with an error." + partly}, false
 	case round.State == history.Paused && round.Next != "" && time.Now().UnixMilli() >= round.NextExpiresAtMs:
 		return outcome{late, answered + ", but a later question expired", "There is no record that the call went past that question." + again}, false
+	case round.State == history.Paused && linked:
+		return outcome{neutral, answered + ", and there is another question", "The call went on to ask more, and waits for that answer."}, false
 	case round.State == history.Paused:
 		return outcome{neutral, answered + ", and there is another question",
 			"The call went on to ask more." + to(" Go back to your assistant for the next step.", "")}, round.Next != ""
 	}
 	return outcome{trouble, answered + ", but the outcome is unknown",
 		"The call started, and has not said how it ended. Check whether it happened before it is tried again."}, status.Round.Ending == ""
+}
+
+// notTaken describes an answer that its call found wanting. What that call did later
+// rests on another answer, and is not this page's to tell.
+func notTaken(status approval.Status, linked bool) outcome {
+	o := outcome{trouble, "Your answer did not fit", "It did not pass the server's check, and was not used."}
+	switch status.Again {
+	case kept.Changed:
+		o.Title, o.Advice = "Approved, but it has changed since", "When the call came back, it would no longer have done what is shown here. So this yes does not count."
+	case kept.NotDone:
+		o.Title, o.Advice = "That step was not finished", "The server could not find that it was done."
+	}
+	switch {
+	case linked:
+		o.Advice += " The question was asked again."
+	case status.Round.State == history.Failed && status.Round.Again != nil:
+		if o.Advice += " The call ended at this question, and nothing after that ran."; status.Round.PastAYes {
+			o.Advice += " " + history.TextPastAYes + ", so check before it is tried again."
+		}
+	default:
+		o.Advice += " The assistant has the next step."
+	}
+	return o
+}
+
+// needsCheck reports whether request has a form or a visit, whose answer only its call can judge.
+func needsCheck(request *approval.Request) bool {
+	return len(request.Decisions()) < len(request.Questions)
+}
+
+func hasVisit(request *approval.Request) bool {
+	return slices.ContainsFunc(request.Questions, func(q parked.Question) bool { return q.URL != "" })
 }
 
 // reloads reports whether a page that has more to tell should fetch that by itself:
@@ -106,6 +154,9 @@ func reloads(status approval.Status) bool {
 // a click can already say that it has.
 func (x *exchange) awaitEnding(request *approval.Request, status approval.Status) approval.Status {
 	patience := x.site.afterClick()
+	if needsCheck(request) {
+		patience = checkPatience
+	}
 	for (status.State == approval.Approved || status.Round.State == history.Running) && time.Since(status.Decision.Time).Abs() < patience {
 		time.Sleep(patience / 10)
 		later, err := x.lot.Show(x.r.Context(), request)

@@ -8,6 +8,7 @@ import (
 
 	"github.com/roundseal/roundseal"
 	"github.com/roundseal/roundseal/internal/approval"
+	"github.com/roundseal/roundseal/internal/format/parked"
 	"github.com/roundseal/roundseal/internal/text"
 )
 
@@ -54,7 +55,7 @@ func (w *watchedWriter) Unwrap() http.ResponseWriter { return w.ResponseWriter }
 
 func (s *publicSite) admit(x *exchange, request *approval.Request) bool {
 	isCaller := request.IsCaller(*x.person)
-	if !s.OthersAnswer(request) {
+	if !request.OthersAnswer() {
 		if !isCaller {
 			x.logMismatch(request)
 			x.refuse(notYours)
@@ -62,7 +63,12 @@ func (s *publicSite) admit(x *exchange, request *approval.Request) bool {
 		return isCaller
 	}
 	var allowed bool
-	if request.Trimmed { // Allow cannot judge without the arguments, but it did accept whoever answered
+	switch {
+	case isCaller && request.By() != parked.ByAllow: // whatever Allow would say
+	case s.Allow == nil:
+		x.fail(allowFailed, "Options.Allow", errors.New("it is not set, but another replica has asked for a second person: give all replicas the same options"))
+		return false
+	case request.Trimmed: // Allow cannot judge without the arguments, but it did accept whoever answered
 		status, ok := x.status(request)
 		if !ok {
 			return false
@@ -70,15 +76,18 @@ func (s *publicSite) admit(x *exchange, request *approval.Request) bool {
 		if d := status.Decision; d != nil && d.Approver != nil {
 			allowed = d.Approver.Issuer == x.person.Issuer && d.Approver.Subject == x.person.Subject
 		}
-	} else if err := recovered(func() (err error) {
-		allowed, err = s.Allow(x.r.Context(), request, s.address(request.Link), *x.person)
-		return err
-	}); err != nil {
-		x.fail(allowFailed, "Options.Allow", err)
-		return false
-	} else if !allowed {
-		x.log(slog.LevelInfo, "not allowed", "Options.Allow refused the person at an approval page",
-			slog.Bool("is_caller", isCaller), slog.String("target", text.Printable(request.Target)))
+	default:
+		if err := recovered(func() (err error) {
+			allowed, err = s.Allow(x.r.Context(), request, s.address(request.Link), *x.person)
+			return err
+		}); err != nil {
+			x.fail(allowFailed, "Options.Allow", err)
+			return false
+		}
+		if !allowed {
+			x.log(slog.LevelInfo, "not allowed", "Options.Allow refused the person at an approval page",
+				slog.Bool("is_caller", isCaller), slog.String("target", text.Printable(request.Target)))
+		}
 	}
 	switch {
 	case allowed:
@@ -101,7 +110,7 @@ func (x *exchange) tellOutcome(request *approval.Request) {
 		return
 	}
 	v := view{Account: x.account()}
-	code := x.addOutcome(&v, request, status)
+	code := x.addOutcome(&v, request, status, x.onwardOf(request, status))
 	if x.r.Method == http.MethodPost {
 		code, v.Warning = http.StatusForbidden, "This request is not yours to answer, so the answer that you just sent was not used."
 	}
@@ -134,5 +143,5 @@ func (x *exchange) account() *account {
 	if x.person == nil {
 		return nil
 	}
-	return &account{oneLine(cmp.Or(x.visitor.Name, x.person.Subject)), x.visitor.SwitchURL}
+	return &account{cmp.Or(x.visitor.Name, x.person.Subject), x.visitor.SwitchURL}
 }

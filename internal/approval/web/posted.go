@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"strings"
 	"time"
+	"unicode"
 )
 
 // localMinutes is what a datetime-local control sends unless it shows seconds.
@@ -40,6 +41,8 @@ func (c *control) read(posted []string) any {
 		return c.Ticked() // an unticked box sends nothing, whatever its default
 	case value == "" && (len(posted) == 0 || !c.takesBlank()):
 		return nil
+	case c.field.Required && c.field.Choices == nil && isBlank(value):
+		return nil
 	case c.Type == "number":
 		if parts := htmlNumber.FindStringSubmatch(value); parts != nil && strings.ContainsAny(strings.TrimSuffix(value, parts[4]), "0123456789") {
 			return json.Number(parts[1] + cmp.Or(parts[2], "0") + parts[3] + parts[4])
@@ -52,6 +55,11 @@ func (c *control) read(posted []string) any {
 		}
 	}
 	return value
+}
+
+// isBlank reports whether a value has nothing in it that can be seen.
+func isBlank(value string) bool {
+	return !strings.ContainsFunc(value, func(r rune) bool { return !unicode.IsSpace(r) && !unicode.Is(unicode.Cf, r) })
 }
 
 // takesBlank reports whether a blank is an answer: a default that the person has

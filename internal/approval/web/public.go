@@ -38,6 +38,7 @@ func (s *publicSite) Name() string                               { return s.Base
 func (s *publicSite) Offer(link string) string                   { return s.address(link) }
 func (s *publicSite) URL(link string) (string, error)            { return s.address(link), nil }
 func (s *publicSite) Announces() bool                            { return s.Notify != nil }
+func (s *publicSite) HasAllow() bool                             { return s.Allow != nil }
 func (*publicSite) Zone() *time.Location                         { return time.UTC }
 func (*publicSite) Close() error                                 { return nil }
 func (*publicSite) servesHost(*exchange) bool                    { return true }
@@ -48,10 +49,6 @@ func (*publicSite) AwaitTab(context.Context, string)             {}
 // Admits refuses the anonymous caller, or strangers would get each other's yes and result.
 func (*publicSite) Admits(caller *roundseal.Principal) bool {
 	return caller != nil && caller.Subject != ""
-}
-
-func (s *publicSite) OthersAnswer(request *approval.Request) bool {
-	return s.Allow != nil && request.IsApproval()
 }
 
 func (s *publicSite) Announce(ctx context.Context, place *approval.Place, request *approval.Request) error {

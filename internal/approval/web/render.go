@@ -11,6 +11,8 @@ import (
 	"path/filepath"
 	"strings"
 	"sync"
+
+	"github.com/roundseal/roundseal/internal/describe"
 )
 
 var (
@@ -27,7 +29,9 @@ func style() string { return lineFeeds.Replace(rawStyle) }
 var (
 	layout = sync.OnceValue(func() *template.Template {
 		css := template.CSS(style())
-		return template.Must(template.New("").Funcs(template.FuncMap{"style": func() template.CSS { return css }}).Parse(markup))
+		return template.Must(template.New("").Funcs(template.FuncMap{
+			"style": func() template.CSS { return css }, "line": oneLine, "prose": prose, "plain": describe.Alone.Text,
+		}).Parse(markup))
 	})
 
 	// contentPolicy has no form-action, since browsers apply that to redirects too,
@@ -48,7 +52,7 @@ func setCommonHeaders(header http.Header) {
 }
 
 func (h *handler) render(w http.ResponseWriter, status int, v view) {
-	v.Service = oneLine(cmp.Or(h.lot.Guard().Audience(), strings.TrimSuffix(filepath.Base(os.Args[0]), ".exe")))
+	v.Service = cmp.Or(h.lot.Guard().Audience(), strings.TrimSuffix(filepath.Base(os.Args[0]), ".exe"))
 	header := w.Header()
 	setCommonHeaders(header) // again, in case SignIn changed one
 	header.Set("Content-Type", "text/html; charset=utf-8")

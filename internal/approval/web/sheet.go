@@ -21,6 +21,9 @@ type sheet struct {
 type question struct {
 	parked.Question
 	Heading, Body string
+	HasArguments  bool // they stand between Body and After
+	After         string
+	Previews      []*panel
 	Visit         *visit
 	Controls      []*control
 	Given         []fact // the answers, once there is a decision
@@ -50,7 +53,9 @@ func newSheet(questions []parked.Question) (*sheet, error) {
 	for i, q := range s.Questions {
 		var typed map[string]json.RawMessage
 		_ = json.Unmarshal(q.Typed, &typed) // a form that is asked for the first time has none
-		for j, field := range q.form {
+		for j := range q.form {
+			q.form[j].Typed = true
+			field := q.form[j]
 			id, name := fmt.Sprintf("q%d-%d", i+1, j+1), field.Name
 			if forms > 1 {
 				name = fmt.Sprintf("q%d.%s", i+1, name)
@@ -101,7 +106,7 @@ func (s *sheet) recall(contents map[string]json.RawMessage) {
 		_ = json.Unmarshal(contents[q.Key], &values) // a no has none
 		for _, c := range q.Controls {
 			if value, given := values[c.field.Name]; given {
-				q.Given = append(q.Given, fact{Label: c.Label(), Value: c.say(value)})
+				q.Given = append(q.Given, fact{Label: c.Label(), Value: prose(c.say(value))})
 			}
 		}
 	}

@@ -23,6 +23,7 @@ type Opener func(ctx context.Context, address string) error
 // because a tab dies with the process that serves it.
 type tabs struct {
 	opener Opener
+	spares bool // as Local.SparesTabs
 
 	mu     sync.Mutex
 	byLink map[string]*tab
@@ -98,6 +99,13 @@ func (t *tabs) open(ctx context.Context, request *approval.Request, address stri
 
 func (t *tabs) runOpener(ctx context.Context, tab *tab, request *approval.Request, address string) {
 	defer tab.settle()
+	if t.spares && replacesItsPage(request) { // whose tab, if that is still there, comes with its next reload
+		select {
+		case <-tab.opening.Done():
+			return
+		case <-time.After(approval.JustNow + lateness):
+		}
+	}
 	err := recovered(func() error { return t.opener(tab.opening, address) })
 	if err == nil || tab.opening.Err() != nil {
 		return

@@ -9,6 +9,9 @@ import (
 	"time"
 
 	"github.com/roundseal/roundseal/internal/approval"
+	"github.com/roundseal/roundseal/internal/format/journal"
+	"github.com/roundseal/roundseal/internal/format/kept"
+	"github.com/roundseal/roundseal/internal/format/parked"
 )
 
 func TestACallOpensAtMostOneTabAndNoneWithinTwoMinutesOfTheLast(t *testing.T) {
@@ -40,4 +43,30 @@ func TestClosingEndsTheWaitForAnOpener(t *testing.T) {
 			t.Errorf("%v after %v", err, time.Since(began))
 		}
 	})
+}
+
+func TestAFormThatComesBackOpensNoSecondTab(t *testing.T) {
+	form, confirmation := parked.Question{Again: kept.Unfit}, parked.Question{Again: kept.Changed, Kind: journal.Approve}
+	for name, c := range map[string]struct {
+		question             parked.Question
+		spares, comes, opens bool
+	}{
+		"its tab comes":         {form, true, true, false},
+		"its tab is gone":       {form, true, false, true},
+		"the user's own opener": {form, false, true, true},
+		"a new form":            {parked.Question{}, true, true, true},
+		"a confirmation":        {confirmation, true, true, true},
+	} {
+		synctest.Test(t, func(t *testing.T) {
+			var opened atomic.Bool
+			tabs := &tabs{spares: c.spares, opener: func(context.Context, string) error { opened.Store(true); return nil }}
+			if c.comes {
+				time.AfterFunc(approval.JustNow, func() { tabs.noteFetch("link") })
+			}
+			err := tabs.show(t.Context(), &approval.Request{Link: "link", Request: parked.Request{Questions: []parked.Question{c.question}}}, "address")
+			if time.Sleep(time.Hour); err != nil || opened.Load() != c.opens {
+				t.Errorf("%s: a tab opened is %t: %v", name, opened.Load(), err)
+			}
+		})
+	}
 }

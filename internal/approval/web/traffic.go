@@ -57,7 +57,7 @@ func (t *traffic) expect(r *http.Request, link string, after time.Duration) bool
 		t.expected = map[string]expectation{}
 	}
 	next := expectation{listener: time.Now().Add(after + lateness), reply: time.Now().Add(redirectTime)}
-	if r.Header.Get("Sec-Fetch-Mode") == "navigate" {
+	if isBrowser(r) {
 		next.reply = next.listener
 	}
 	t.expected[link] = next

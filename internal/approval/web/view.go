@@ -2,11 +2,16 @@ package web
 
 import (
 	"fmt"
+	"html/template"
 	"net/http"
+	"slices"
 	"strconv"
+	"strings"
 	"time"
+	"unicode/utf8"
 
 	"github.com/roundseal/roundseal/internal/approval"
+	"github.com/roundseal/roundseal/internal/describe"
 	"github.com/roundseal/roundseal/internal/format/journal"
 	"github.com/roundseal/roundseal/internal/format/parked"
 	"github.com/roundseal/roundseal/internal/history"
@@ -19,9 +24,12 @@ type view struct {
 	Warning string // what became of the answer just sent
 	Next    *anchor
 
-	Sheet     *sheet
-	Arguments []argument
-	Facts     []fact
+	Label, Code string // tell the request from others
+	Sheet       *sheet
+	Tool        *toolNote
+	Arguments   *panel
+	Placed      bool // a question has the place for Arguments
+	Facts       []fact
 
 	Account     *account
 	OfferSwitch bool
@@ -30,7 +38,21 @@ type view struct {
 type anchor struct{ URL, Text string }
 
 // A fact is a labelled value, and perhaps a remark of ours on it.
-type fact struct{ Label, Value, Remark string }
+type fact struct {
+	Label  string
+	Value  template.HTML
+	Remark string
+}
+
+// A toolNote is what a tool says of itself. A long one is folded.
+type toolNote struct{ Description, Size string }
+
+const maxUnfoldedNote = 240
+
+// Wide reports whether the page has something that needs more room than a short form.
+func (v view) Wide() bool {
+	return v.Arguments != nil && v.Arguments.Wide || v.Sheet != nil && slices.ContainsFunc(v.Sheet.Questions, func(q *question) bool { return q.Previews != nil })
+}
 
 func (x *exchange) sheetOf(request *approval.Request) (*sheet, bool) {
 	sheet, err := newSheet(request.Questions)
@@ -40,47 +62,71 @@ func (x *exchange) sheetOf(request *approval.Request) (*sheet, bool) {
 	return sheet, err == nil
 }
 
-// show renders a request in the state that it is in. A warning says why the answer
-// just sent was not used.
-func (x *exchange) show(request *approval.Request, status approval.Status, warning string) {
+// show renders a request in the state that it is in. Unused is set if the reader has
+// just sent an answer that did not count.
+func (x *exchange) show(request *approval.Request, status approval.Status, unused bool) {
 	sheet, ok := x.sheetOf(request)
 	if !ok {
 		return
 	}
 	if status.State == approval.Open {
-		x.render(x.w, http.StatusOK, x.openView(request, sheet))
+		x.showOpen(request, sheet)
+		return
+	}
+	next := x.onwardOf(request, status)
+	if next.instead && !unused {
+		x.redirect(next.link, "")
 		return
 	}
 	v := x.requestView(request, sheet)
 	if decision := status.Decision; decision != nil {
 		sheet.recall(decision.Contents)
 		if decision.Approver != nil {
-			v.Facts = append(v.Facts, fact{Label: "Answered by", Value: x.nameOf(decision.Approver)})
+			v.Facts = append(v.Facts, fact{Label: "Answered by", Value: oneLine(x.nameOf(decision.Approver))})
 		}
 		v.Facts = append(v.Facts, fact{Label: "Answered", Value: x.clock(decision.Time)})
 	}
-	code := x.addOutcome(&v, request, status)
-	if v.Warning = warning; warning != "" && code == http.StatusOK {
+	if unused {
+		v.Warning = whyUnused(status.State)
+	}
+	code := x.addOutcome(&v, request, status, next)
+	if unused && code == http.StatusOK {
 		code = http.StatusConflict
 	}
 	x.render(x.w, code, v)
 }
 
+func (x *exchange) showOpen(request *approval.Request, sheet *sheet) {
+	code := http.StatusOK
+	if x.r.URL.RawQuery == queryDraft {
+		if draft := x.lot.Draft(x.r.Context(), request); draft != nil {
+			sheet.fill(draft)
+			code = http.StatusUnprocessableEntity
+		}
+	}
+	x.render(x.w, code, x.openView(request, sheet))
+}
+
 // addOutcome says what became of a request that is no longer open, and returns the HTTP status.
-func (x *exchange) addOutcome(v *view, request *approval.Request, status approval.Status) (code int) {
-	outcome, pending := outcomeOf(request, status, x.person == nil || request.IsCaller(*x.person))
-	if v.Outcome = &outcome; pending {
+func (x *exchange) addOutcome(v *view, request *approval.Request, status approval.Status, next onward) (code int) {
+	outcome, pending := outcomeOf(request, status, x.madeBySelf(request), next.link != "")
+	switch v.Outcome = &outcome; {
+	case next.link != "" && status.Again != "":
+		v.Next = &anchor{x.path(next.link), "Open the new request"}
+	case next.link != "":
+		v.Next = &anchor{x.path(next.link), "Open the next question"}
+	case pending:
 		v.Next = &anchor{x.path(request.Link), "Check again"}
 	}
 	// A reload would take away what the page says of an answer just sent.
-	if pending && x.r.Method != http.MethodPost && reloads(status) && x.site.expect(x, request.Link, approval.JustNow) {
+	if pending && v.Warning == "" && reloads(status) && x.site.expect(x, request.Link, approval.JustNow) {
 		x.w.Header().Set("Refresh", strconv.Itoa(int(approval.JustNow.Seconds())))
 	}
 	switch status.State {
 	case approval.Approved, approval.Lapsed, approval.Expired:
 		v.Facts = append(v.Facts, x.expiry(request))
 	case approval.Taken:
-		if round := status.Round; !request.EndsOn(status.Decision) && round.EndedAtMs != 0 && (round.State == history.Finished || round.State == history.Failed) {
+		if round := status.Round; status.Again == "" && !request.EndsOn(status.Decision) && round.EndedAtMs != 0 && (round.State == history.Finished || round.State == history.Failed) {
 			v.Facts = append(v.Facts, fact{Label: "Ended", Value: x.clock(round.At)})
 		}
 	}
@@ -93,7 +139,7 @@ func (x *exchange) addOutcome(v *view, request *approval.Request, status approva
 func (x *exchange) openView(request *approval.Request, sheet *sheet) view {
 	for _, q := range sheet.Questions {
 		if q.Earlier != (journal.Earlier{}) { // that call may have ended since the request was made
-			q.Notice = history.Notice(q.Earlier, x.lot.RecallEarlier(x.r.Context(), request, q.Question), x.site.Zone())
+			q.Notice = strings.TrimSpace(history.Notice(q.Earlier, x.lot.RecallEarlier(x.r.Context(), request, q.Question), x.site.Zone()) + " " + q.Problem)
 		}
 	}
 	v := x.requestView(request, sheet)
@@ -104,21 +150,29 @@ func (x *exchange) openView(request *approval.Request, sheet *sheet) view {
 var targetLabels = map[string]string{"tools/call": "Tool", "prompts/get": "Prompt", "resources/read": "Resource"}
 
 func (x *exchange) requestView(request *approval.Request, sheet *sheet) view {
-	sheet.word(request)
 	caller := fact{Label: "Requested by", Value: "An assistant on this computer"}
 	if request.Caller != nil {
-		caller.Value = x.nameOf(request.Caller)
+		caller.Value = oneLine(x.nameOf(request.Caller))
 		if request.Caller.Client != "" {
-			caller.Remark = "through " + oneLine(request.Caller.Client)
+			caller.Remark = "through " + request.Caller.Client
 		}
 	}
-	v := view{Sheet: sheet, Arguments: argumentsOf(request), Account: x.account()}
+	subject := request.Subject()
+	v := view{
+		Label: labelOf(request, subject.Tree()), Code: codeOf(request), Account: x.account(),
+		Sheet: sheet, Placed: sheet.word(subject), Arguments: argumentsOf(subject.Tree(), request.Tool),
+	}
+	if description := strings.TrimSpace(request.Tool.Description); description != "" {
+		if v.Tool = (&toolNote{Description: description}); len(description) > maxUnfoldedNote {
+			v.Tool.Size = describe.Counted(utf8.RuneCountInString(description), "character")
+		}
+	}
 	if request.Scope != "" {
 		v.Facts = append(v.Facts, fact{Label: "Scope", Value: oneLine(request.Scope)})
 	}
 	v.Facts = append(v.Facts, fact{Label: targetLabels[request.Method], Value: oneLine(request.Target)})
 	if request.Trimmed {
-		v.Facts = append(v.Facts, fact{Label: "Arguments", Value: "Too large to keep after the answer was used"})
+		v.Facts = append(v.Facts, fact{Label: "Details", Value: "Too large to keep after the answer was used"})
 	}
 	v.Facts = append(v.Facts, caller)
 	return v
@@ -135,7 +189,7 @@ func (x *exchange) nameOf(who *parked.Person) string {
 	case who.Issuer == x.person.Issuer && who.Subject == x.person.Subject && x.visitor.Name != "":
 		name = x.visitor.Name
 	}
-	return oneLine(name)
+	return name
 }
 
 func (x *exchange) expiry(request *approval.Request) fact {
@@ -156,6 +210,6 @@ func (x *exchange) expiry(request *approval.Request) fact {
 	return expiry
 }
 
-func (h *handler) clock(t time.Time) string {
-	return t.In(h.site.Zone()).Format("2 Jan 2006, 15:04 MST")
+func (h *handler) clock(t time.Time) template.HTML {
+	return oneLine(t.In(h.site.Zone()).Format("2 Jan 2006, 15:04 MST"))
 }

@@ -6,17 +6,19 @@ import (
 	"strings"
 )
 
-// keepsItsValue reports whether a number's canonical spelling is the same
-// number. That holds for 0.1, and fails for 0.10000000000000001.
+// keepsItsValue reports whether a number's canonical spelling is the same number.
 func keepsItsValue(literal []byte) bool {
-	if !bytes.ContainsAny(literal, ".eE") {
-		return true // an integer keeps its digits
-	}
-	rounded, err := strconv.ParseFloat(string(literal), 64)
+	return !bytes.ContainsAny(literal, ".eE") || SurvivesFloat(string(literal)) // an integer keeps its digits
+}
+
+// SurvivesFloat reports whether a number is the same after a trip through a float64.
+// That holds for 0.1, and fails for 0.10000000000000001.
+func SurvivesFloat(literal string) bool {
+	rounded, err := strconv.ParseFloat(literal, 64)
 	if err != nil {
 		return false
 	}
-	written, ok := parseDecimal(string(literal))
+	written, ok := parseDecimal(literal)
 	shortest, _ := parseDecimal(strconv.FormatFloat(rounded, 'e', -1, 64))
 	return ok && written == shortest
 }

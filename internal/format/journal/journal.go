@@ -72,7 +72,7 @@ type Entry struct {
 	Message string `json:"message,omitempty"`
 	// Decision is the id under which the yes or no was reported.
 	Decision string `json:"decision,omitempty"`
-	// Misfits counts the answers in a row that did not fit.
+	// Misfits counts the answers in a row that did not fit, or were to previews that then changed.
 	Misfits int     `json:"misfits,omitempty"`
 	Earlier Earlier `json:"earlier,omitzero"`
 }

@@ -25,6 +25,10 @@ type Round struct {
 	Next            string `json:"next,omitempty"`
 	NextExpiresAtMs int64  `json:"nextExpiresAtMs,omitempty"`
 	NextOnPage      bool   `json:"nextOnPage,omitempty"` // that token waits at a page
+	NextLink        string `json:"nextLink,omitempty"`   // of that page
+
+	// Again has the key of each question whose answer the round did not take, and why.
+	Again map[string]Again `json:"again,omitempty"`
 
 	// RenewedAtMs is when the lease was last renewed, and zero if there is none.
 	StartedAtMs int64 `json:"startedAtMs,omitempty"`
@@ -43,6 +47,16 @@ type Round struct {
 
 	Reply []byte `json:"-"`
 }
+
+// Again is why a question is asked again, although it had an answer.
+type Again string
+
+// The reasons to ask again.
+const (
+	Unfit   Again = "unfit"    // the answer did not pass a check
+	Changed Again = "changed"  // the yes was to an approve.Question that is now another
+	NotDone Again = "not-done" // the visit was not finished
+)
 
 // Encode returns the record's value.
 func (r Round) Encode() []byte {

@@ -1,4 +1,4 @@
-// Package parked is the JSON in the three records behind approval pages. Records
+// Package parked is the JSON in the records behind approval pages. Records
 // must open in every later release, so members may be added, and any other change
 // needs a new "v".
 package parked
@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/roundseal/roundseal/internal/format/journal"
+	"github.com/roundseal/roundseal/internal/format/kept"
 	"github.com/roundseal/roundseal/internal/format/record"
 )
 
@@ -16,12 +17,16 @@ const version = 1
 // MaxSize is the most bytes of arguments and questions that a request holds.
 const MaxSize = 1 << 20
 
+// Signpost is no call's operation, so an earlier release only carries its entry along.
+const Signpost = "signpost"
+
 // An Index lists one caller's requests. It is all that a plain call reads.
 type Index struct {
 	Entries []Entry `json:"entries,omitempty"`
 }
 
-// An Entry leads from a call to its request.
+// An Entry leads from a call to its request. One whose Operation is [Signpost] has
+// no request, and says that the caller's other index may have entries until it expires.
 type Entry struct {
 	Operation string    `json:"operation"` // a digest of method, protocol version and target
 	Arguments string    `json:"arguments"` // their hash
@@ -65,8 +70,32 @@ type Request struct {
 	// KeepForMs is the call's Policy.KeepResult.
 	KeepForMs int64 `json:"keepForMs,omitempty"`
 
+	Tool Tool `json:"tool,omitzero"`
+
 	// Trimmed is set if it has lost its arguments, its token and the rest of long texts.
 	Trimmed bool `json:"trimmed,omitempty"`
+}
+
+// A Tool is what the tool that is called said of itself when the call was parked.
+type Tool struct {
+	Title       string `json:"title,omitempty"`
+	Description string `json:"description,omitempty"`
+
+	// Defaults are for what the arguments leave out. MoreDefaults is set if there was no room for all.
+	Defaults     []Default `json:"defaults,omitempty"`
+	MoreDefaults bool      `json:"moreDefaults,omitempty"`
+}
+
+// A Default is the value that a tool's schema gives to a missing member.
+type Default struct {
+	Path  []Step          `json:"path"`
+	Value json.RawMessage `json:"value"`
+}
+
+// A Step leads to the member with a name, or to each item of a list or a map.
+type Step struct {
+	Name string `json:"name,omitempty"`
+	Each bool   `json:"each,omitempty"`
 }
 
 // A Person is a roundseal.Principal.
@@ -98,6 +127,14 @@ type Question struct {
 	// would ask Allow without the arguments, and so must have nothing to show.
 	Trimmed string `json:"trimmed,omitempty"`
 
+	// Terms is set for an approve.Question. An earlier release would ignore it, and
+	// so such a request has a purpose that it never reads.
+	Terms *Terms `json:"terms,omitempty"`
+
+	// Again says why the call asks this once more, and Problem is the part of Notice that says so.
+	Again   kept.Again `json:"again,omitempty"`
+	Problem string     `json:"problem,omitempty"`
+
 	// Typed is what the page before had in this form, if the handler refused it.
 	Typed json.RawMessage `json:"typed,omitempty"`
 
@@ -105,6 +142,40 @@ type Question struct {
 	// Notice then has it in words, for a replica that does not know this member.
 	AnswerID string          `json:"answerId,omitempty"`
 	Earlier  journal.Earlier `json:"earlier,omitzero"`
+}
+
+// Terms are what an approve.Question has beside its message.
+type Terms struct {
+	Previews []Preview `json:"previews,omitempty"`
+	By       By        `json:"by"`
+}
+
+// A Preview is an approve.Preview.
+type Preview struct {
+	Title string `json:"title"`
+	Text  string `json:"text"`
+}
+
+// By is an approve.By.
+type By string
+
+// Who answers.
+const (
+	ByAllow        By = "allow"
+	ByCaller       By = "caller"
+	BySecondPerson By = "second-person"
+)
+
+// Bind returns the fingerprint of a question with these terms, given the one without.
+func (t *Terms) Bind(fingerprint string) string {
+	if t == nil {
+		return fingerprint
+	}
+	parts := []string{fingerprint, string(t.By)}
+	for _, preview := range t.Previews {
+		parts = append(parts, record.Digest(preview.Title, preview.Text))
+	}
+	return record.Digest(parts...)
 }
 
 // A Decision is the person's answer to a request, and what became of it.
@@ -146,18 +217,23 @@ func (d *Decision) Action() string {
 	return journal.Decline
 }
 
+// A Draft is what a browser last posted to a form, if that did not fit.
+type Draft struct {
+	Posted string `json:"posted"` // URL-encoded
+}
+
 type envelope[T any] struct {
 	Version int `json:"v"`
 	Value   *T  `json:"value"`
 }
 
 // Encode returns the value of a record.
-func Encode[T Index | Request | Decision](value *T) ([]byte, error) {
+func Encode[T Index | Request | Decision | Draft](value *T) ([]byte, error) {
 	return journal.Marshal(envelope[T]{version, value})
 }
 
 // Decode is the inverse of Encode. It returns nil for what it cannot read.
-func Decode[T Index | Request | Decision](text []byte) *T {
+func Decode[T Index | Request | Decision | Draft](text []byte) *T {
 	var read envelope[T]
 	if json.Unmarshal(text, &read) != nil || read.Version != version {
 		return nil

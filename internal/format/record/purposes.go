@@ -10,9 +10,10 @@ const (
 
 	PageIndex     = "roundseal-page-index"     // parked.Index, by caller
 	PageRequest   = "roundseal-page-request"   // parked.Request, by link
-	ScopedIndex   = "roundseal-scoped-index"   // parked.Index, by caller and scope
+	ScopedIndex   = "roundseal-scoped-index"   // parked.Index, by caller and scope, which is empty for an approve.Question with none
 	ScopedRequest = "roundseal-scoped-request" // parked.Request, by link
 	PageDecision  = "roundseal-page-decision"  // parked.Decision, by link
+	PageDraft     = "roundseal-page-draft"     // parked.Draft, by link
 
 	SignIn = "roundseal-sign-in" // a session of approve/oidc, by cookie
 )

@@ -139,6 +139,7 @@ func (s *Site) Audited() []roundseal.Decision {
 type Pause struct {
 	Scope, Tool, Arguments string
 	Questions              []parked.Question
+	About                  parked.Tool
 	TTL                    time.Duration
 }
 
@@ -179,7 +180,7 @@ func (s *Site) Park(pause Pause) *Request {
 	earlier, err := s.Lot.Find(ctx, pause.Scope, call)
 	s.check(err)
 	r := &Request{site: s}
-	r.place, err = s.Lot.Park(ctx, approval.Pause{Scope: pause.Scope, Call: call, Round: round, Token: token, Questions: pause.Questions}, earlier)
+	r.place, err = s.Lot.Park(ctx, approval.Pause{Scope: pause.Scope, Call: call, Round: round, Token: token, Questions: pause.Questions, Tool: pause.About}, earlier)
 	s.check(err)
 	r.Request = r.place.Parked
 	if r.URL = s.BaseURL + "/" + r.Link; s.BaseURL == "" {
