@@ -122,3 +122,24 @@ func Example_secondPerson() {
 
 // tellTreasurers stands for your chat or mail.
 func tellTreasurers(context.Context, string) error { return nil }
+
+func ExampleQuestion() {
+	destroys := []int{0, 14, 14} // at the first call, and after each yes
+	apply := func(ctx context.Context) error {
+		plan := fmt.Sprint(destroys[0], " to destroy") // computed afresh in every round
+		destroys = destroys[1:]
+		return approve.Question{Key: "apply", Message: "Apply this run?", Previews: []approve.Preview{{Title: "The plan", Text: plan}}}.Require(ctx)
+	}
+	asked, err := asktest.Run(context.Background(), apply, asktest.Confirm("apply"), asktest.Confirm("apply"))
+	for _, question := range asked {
+		fmt.Printf("%s\n  %s\n", question.Message, question.Previews[0].Text)
+	}
+	fmt.Println(err)
+	// Output:
+	// Apply this run?
+	//   0 to destroy
+	// What this would do has changed since it was approved, so that yes does not count. Check it again.
+	// Apply this run?
+	//   14 to destroy
+	// <nil>
+}

@@ -4,9 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
+	"github.com/roundseal/roundseal/approve"
 	"github.com/roundseal/roundseal/ask"
 	"github.com/roundseal/roundseal/ask/asktest"
 	"github.com/roundseal/roundseal/internal/asking"
@@ -85,5 +87,18 @@ func TestTheHandlerSeesACanceledContext(t *testing.T) {
 	_, err := asktest.Run(ctx, func(ctx context.Context) error { return map[error]error{context.Canceled: gaveUp}[ctx.Err()] })
 	if !errors.Is(err, gaveUp) {
 		t.Error(err)
+	}
+}
+
+func TestAQuestionIsAnsweredWhoeverItIsFor(t *testing.T) {
+	for _, by := range []approve.By{approve.ByAllow, approve.ByCaller, approve.BySecondPerson} {
+		question := approve.Question{Key: "k", Message: "Sure?", Previews: []approve.Preview{{Title: "Plan", Text: "1 to add"}}, By: by}
+		asked, err := asktest.Run(t.Context(), question.Require, asktest.Confirm("k"))
+		if err != nil || len(asked) != 1 || asked[0].By != by || !slices.Equal(asked[0].Previews, question.Previews) {
+			t.Errorf("%+v: %v", asked, err)
+		}
+		if _, err := asktest.Run(t.Context(), question.Require, asktest.Decline("k")); !errors.Is(err, ask.ErrDeclined) {
+			t.Errorf("a no gave %v", err)
+		}
 	}
 }

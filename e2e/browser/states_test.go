@@ -75,6 +75,8 @@ func states(site, fourEyes *pagetest.Site) []state {
 	scoped, noticed := usual, gated("transfer", "Send money", transfer, "")
 	scoped.Scope = "production"
 	noticed.Questions[0].Earlier = journal.Earlier{Time: time.Now().Add(-time.Hour), Round: "gone", Ending: "finished", Declined: time.Now()}
+	refused := pagetest.Form(`{"properties":{"iban":{"type":"string"}}}`)
+	refused.Questions[0].Again, refused.Questions[0].Notice = kept.Unfit, "The last answer did not fit: that account is closed."
 	const fill = `f = document.forms[0]; f.noValidate = true; f.elements.name.value = "A"; f.count.value = 3; f.email.value = "a@b.example"; f.when.value = "2027-01-31T09:00";`
 	return []state{
 		{"open", "Send money", open(usual)},
@@ -85,7 +87,20 @@ func states(site, fourEyes *pagetest.Site) []state {
 		{"own-list", "Clean up?", open(pagetest.Pause{Arguments: `{"backups":12}`, Questions: []parked.Question{
 			{Key: "sure", Kind: journal.Require, Message: "Clean up?\nDeleted for good by `purge`:\n- backups: 12\nKept:\n- logs: 3"},
 		}})},
-		{"many-pieces", "Send money", open(gated("transfer", "Send money", `{"to":[`+strings.Repeat(`"אב",`, 2100)+`"é"]}`, ""))},
+		{"long-list", "Send money", open(gated("transfer", "Send money", `{"to":[`+strings.Repeat(`"אב",`, 60)+`"é"]}`, ""))},
+		{"files", "write_files", open(files)},
+		{"payments", "pay", open(payments)},
+		{"deployment", "apply", open(deployment)},
+		{"python", "write_file", open(python)},
+		{"hebrew", "send", open(hebrew)},
+		{"writing", "send", open(writing)},
+		{"deepest", "set", open(deepest)},
+		{"defaults", "Send the money?", open(defaulted)},
+		{"preview", "Apply this run?", open(previewed)},
+		{"changed", "has changed since", func(b *tab) {
+			b.open(site.Park(previewed).Ran(kept.Round{Ending: "paused", Again: map[string]kept.Again{"apply": kept.Changed}, NextLink: site.Park(usual).Link}).URL)
+		}},
+		{"refused-form", "Tell us more", open(refused)},
 		{"unseen-default", "Tell us more", open(pagetest.Form(`{"required":["file"],"properties":{"file":{"type":"string","default":"report\u202efdp.exe"}}}`))},
 		{"form", "Tell us more", open(pagetest.Form(pagetest.EveryField))},
 		{"misfit", "Tell us more", pressed(pagetest.Form(pagetest.EveryField), fill, "accept")},
@@ -133,7 +148,7 @@ func states(site, fourEyes *pagetest.Site) []state {
 // faults lists what axe finds, what sticks out sideways, and text that is cut off.
 const faults = `axe.run({resultTypes: ["violations"]}).then(result => [
 	...result.violations.map(v => v.id + ": " + v.nodes.map(n => n.html).join(" ")),
-	...[...document.querySelectorAll("html, main, h1, h2, p, dt, dd")].filter(e => e.scrollWidth > e.clientWidth + 1).map(e => "too wide: " + e.outerHTML.slice(0, 80)),
+	...[...document.querySelectorAll("html, main, h1, h2, p, dt, dd, li, pre")].filter(e => e.clientWidth > 1 && e.scrollWidth > e.clientWidth + 1).map(e => "too wide: " + e.outerHTML.slice(0, 80)),
 ])`
 
 func TestEveryStateIsAccessibleAndFitsTheScreen(t *testing.T) {

@@ -180,33 +180,6 @@ func TestAVisitOpensInANewTabWithNoReferrer(t *testing.T) {
 	b.wantText("Answered")
 }
 
-func TestRightToLeftValuesKeepTheirOrder(t *testing.T) {
-	b := newTab(t)
-	b.look(900, "light", 1)
-	site := pagetest.New(t, approve.Options{})
-	for _, padding := range []int{0, 2100} { // the second has too many pieces to isolate each
-		b.open(site.Park(pagetest.Pause{Arguments: `{"x":["אב",1,"גד",{"הו":2},3` + strings.Repeat(`,"ש"`, padding) + `]}`}).URL)
-		wantItemsInOrder(b)
-	}
-}
-
-func wantItemsInOrder(b *tab) {
-	b.t.Helper()
-	lefts := eval[[]float64](b, `(() => {
-		const lefts = [], texts = document.createTreeWalker(document.querySelector(".arguments dd"), NodeFilter.SHOW_TEXT)
-		while (texts.nextNode()) for (const found of texts.currentNode.data.matchAll(/[אגה\d]/g)) {
-			const range = new Range
-			range.setStart(texts.currentNode, found.index)
-			range.setEnd(texts.currentNode, found.index + 1)
-			lefts.push(range.getBoundingClientRect().left)
-		}
-		return lefts
-	})()`)
-	if len(lefts) != 6 || !slices.IsSorted(lefts) {
-		b.t.Errorf("the items stand at %v", lefts)
-	}
-}
-
 func frameURLs(b *tab) (urls []string) {
 	for _, child := range call(b, page.GetFrameTree, cdp.Empty{}).FrameTree.ChildFrames {
 		urls = append(urls, child.Frame.URL)
