@@ -84,11 +84,10 @@ func Example_secondPerson() {
 		BaseURL: "https://bank.example/approve",
 		SignIn:  signInWithSession,
 		Allow: func(_ context.Context, request approve.Request, person roundseal.Principal) (bool, error) {
-			caller := request.Call.Principal
-			return treasurers[person.Subject] && person.Issuer == caller.Issuer && person.Subject != caller.Subject, nil
+			return treasurers[person.Subject] && person.Issuer == request.Call.Principal.Issuer, nil
 		},
 		Notify: func(ctx context.Context, request approve.Request) error {
-			if request.Key != "treasurer" { // other questions are the caller's
+			if request.By == approve.ByCaller {
 				return nil
 			}
 			return tellTreasurers(ctx, "A transfer waits for approval: "+request.URL)
@@ -103,7 +102,7 @@ func Example_secondPerson() {
 	// The adapter gets this rule as Options.Gate, and pages as Options.Pages.
 	rule := func(ctx context.Context, call gate.Call) error {
 		if call.Tool == "transfer" {
-			return approve.Require(ctx, "treasurer", call.Describe())
+			return approve.Question{Key: "treasurer", Message: call.Describe(), By: approve.BySecondPerson}.Require(ctx)
 		}
 		return gate.Destructive(ctx, call)
 	}

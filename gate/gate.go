@@ -61,5 +61,6 @@ type Call struct {
 // https:\/\/example.com. A value that Markdown would change stands between
 // backticks. Letters that only look alike are not told apart.
 //
-// The text is for people, and its wording may change between releases.
+// Where a question's message holds this text, a client is sent the arguments as an
+// indented tree in its place, and a page draws them.
 func (c Call) Describe() string { return describe.Call(c.Tool, c.Title, c.Arguments) }
