@@ -28,10 +28,10 @@ type flow struct {
 }
 
 type question struct {
-	flow             *flow
-	onPage           bool
-	link, key, token string
-	expires          time.Time
+	flow              *flow
+	onPage, previewed bool
+	link, key, token  string
+	expires           time.Time
 
 	answer  string
 	sent    time.Time
@@ -67,7 +67,7 @@ func (w *world) startAnew(x *request) int {
 	f := &flow{id: len(w.flows)}
 	for _, where := range w.asks {
 		if !w.idle {
-			f.questions = append(f.questions, &question{flow: f, onPage: where == 'p'})
+			f.questions = append(f.questions, &question{flow: f, onPage: where != 't', previewed: where == 'q'})
 		}
 	}
 	w.flows = append(w.flows, f)

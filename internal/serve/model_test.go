@@ -13,7 +13,7 @@ import (
 // A story is one user's identical calls. Whatever fails in it, all that the model,
 // the person and the operator are told is held against what the handler really did.
 type story struct {
-	asks  string // a letter for each question: p on a page, t through the client's token
+	asks  string // a letter for each question: p on a page, q there with a preview, t through the client's token
 	keep  bool   // Policy.KeepResult
 	http  bool
 	work  time.Duration // that the action takes
@@ -58,6 +58,18 @@ func TestStoriesUnderEachFault(t *testing.T) {
 			story{asks: "pp", steps: "yes | yes call view", want: "link link paid"},
 			reach{failureAfterLookup, faulty.DeadWinner, faulty.LostClaim},
 		},
+		"a no to a preview": {
+			story{asks: "q", steps: "call no idle | gone call call", want: "link declined paid"},
+			reach{failureAfterLookup, faulty.DeadWinner, faulty.LostClaim},
+		},
+		"from one index to the other": {
+			story{asks: "pq", steps: "yes | yes call view", want: "link link paid"},
+			reach{failureAfterLookup, faulty.DeadWinner, faulty.LostClaim},
+		},
+		"and back": {
+			story{asks: "qp", keep: true, steps: "yes no idle call view", want: "link link declined"},
+			reach{failureAfterLookup, faulty.DeadWinner},
+		},
 		"a yes, then a no": {
 			story{asks: "pp", keep: true, steps: "yes no idle | call view", want: "link link declined"},
 			reach{failureAfterLookup, faulty.DeadWinner},
@@ -95,7 +107,7 @@ func TestRandomStories(t *testing.T) {
 	words := strings.Fields("yes yes yes yes no call call call start start start gone leave vanish retry view view idle failing 1s 16s 70s 11m")
 	faulty.Random(t, 30, func(r *rand.Rand) func(*faulty.Run) {
 		s := story{
-			asks: []string{"p", "p", "pp", "t", "tp", "pt"}[r.IntN(6)], keep: r.IntN(2) == 0, http: r.IntN(2) == 0,
+			asks: []string{"p", "p", "pp", "t", "tp", "pt", "q", "pq", "qp"}[r.IntN(9)], keep: r.IntN(2) == 0, http: r.IntN(2) == 0,
 			work: []time.Duration{0, 0, 2 * time.Second, 18 * time.Second}[r.IntN(4)], steps: "call",
 		}
 		for range 10 {

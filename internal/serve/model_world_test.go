@@ -132,7 +132,11 @@ func (x *request) handle(ctx context.Context) (string, error) {
 	f := locked(w, func() *flow { x.flow = w.flows[id]; return x.flow })
 	for i, q := range f.questions {
 		require := ask.Require
-		if q.onPage {
+		if q.previewed {
+			require = func(ctx context.Context, key, message string) error {
+				return approve.Question{Key: key, Message: message, Previews: []approve.Preview{{Text: "the plan"}}}.Require(ctx)
+			}
+		} else if q.onPage {
 			require = approve.Require
 		}
 		if err := require(ctx, "q"+strconv.Itoa(i), fmt.Sprintf("Go on with flow %d, question %d?", id, i)); err != nil {
