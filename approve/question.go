@@ -31,7 +31,8 @@ const (
 	// ByCaller is the caller. Options.Allow is not asked.
 	ByCaller
 
-	// BySecondPerson is whom Options.Allow accepts, and never the caller. Without
+	// BySecondPerson is whom Options.Allow accepts, and never anyone with the caller's
+	// subject. So SignIn must give a person the subject that their calls have. Without
 	// Allow, and on [Local] pages, the call fails.
 	BySecondPerson
 )
@@ -44,14 +45,15 @@ var stored = []parked.By{ByAllow: parked.ByAllow, ByCaller: parked.ByCaller, ByS
 // Compute the previews afresh in every round, and never keep them in an ask.Memo.
 // If q has changed since the yes, it is asked again with a notice that says so, and
 // the third change in a row ends the call. So leave out what differs in every run,
-// such as a time. The arguments, the message and the previews share a page's 1 MiB.
+// such as a time, and act only after the call's last question, or the action itself
+// would change them. The arguments, the message and the previews share a page's 1 MiB.
 func (q Question) Require(ctx context.Context) error {
 	if q.By < 0 || int(q.By) >= len(stored) {
 		return fmt.Errorf("approve: question %.100q has an unknown By: use ByAllow, ByCaller or BySecondPerson", q.Key)
 	}
 	terms := parked.Terms{By: stored[q.By]}
 	for _, preview := range q.Previews {
-		terms.Previews = append(terms.Previews, parked.Preview(preview))
+		terms.Previews = append(terms.Previews, parked.Preview{Title: preview.Title, Text: []byte(preview.Text)})
 	}
 	return asking.Approve(ctx, q.Key, q.Message, terms)
 }

@@ -124,7 +124,7 @@ func TestTextStaysText(t *testing.T) {
 	request := site.Park(pagetest.Pause{Tool: markup, Arguments: fill.Replace(`{$:$,"nested":[{$:$},{$:$}]}`), About: parked.Tool{
 		Title: markup, Description: markup, Defaults: []parked.Default{{Path: []parked.Step{{Name: markup}}, Value: quoted}},
 	}, Questions: []parked.Question{
-		{Key: "sure", Kind: journal.Approve, Terms: &parked.Terms{Previews: []parked.Preview{{Title: markup, Text: markup}}}},
+		{Key: "sure", Kind: journal.Approve, Terms: &parked.Terms{Previews: []parked.Preview{{Title: markup, Text: []byte(markup)}}}},
 		{Key: markup, Message: markup + "\n" + markup, Notice: markup, Schema: json.RawMessage(fill.Replace(
 			`{"properties":{$:{"type":"string","description":$,"default":$},"b":{"type":"string","title":$,"enum":[$],"default":$}}}`))},
 		{Key: "visit", Message: markup, URL: markup},
@@ -202,4 +202,10 @@ func TestANoticeIsShown(t *testing.T) {
 	pause := asking("Sure?", "")
 	pause.Questions[0].Notice = "This was already confirmed."
 	get(t, pagetest.New(t, approve.Options{}).Park(pause).URL, caller).want(200, "This was already confirmed.")
+}
+
+func TestAPreviewKeepsBytesThatAreNoText(t *testing.T) {
+	pause := asking("Sure?", "")
+	pause.Questions[0].Terms = &parked.Terms{By: parked.ByCaller, Previews: []parked.Preview{{Text: []byte("a\xfe.txt")}, {Title: "Nothing"}}}
+	get(t, pagetest.New(t, approve.Options{}).Park(pause).URL, caller).want(200, "Preview", "a⟦0xFE⟧.txt", "Nothing", "Empty")
 }

@@ -32,3 +32,10 @@ func TestEachRequestHasATitleOfItsOwn(t *testing.T) {
 		lacks(t, get(t, short.URL, other).title(), "fix-", "transfer")
 	}
 }
+
+func TestATitleLeavesOutWhatIsNamedLikeASecret(t *testing.T) {
+	request := pagetest.New(t, approve.Options{}).Park(asking("Sure?", `{"apiKey":"s1","password":"s2","secrets":{"db":"s3"},"user":"ada"}`))
+	if title := get(t, request.URL, caller).title(); !strings.HasPrefix(title, "ada · transfer") {
+		t.Error(title)
+	}
+}

@@ -24,7 +24,10 @@ func BenchmarkDraw(b *testing.B) {
 			}
 			return string(must(json.Marshal(members)))
 		},
-		"file":   func(size int) string { return `{"s":"` + strings.Repeat(`\tif x := f(a, b); x {\n`, size/25) + `"}` },
+		"file": func(size int) string { return `{"s":"` + strings.Repeat(`\tif x := f(a, b); x {\n`, size/25) + `"}` },
+		"both directions": func(size int) string {
+			return `{"s":"` + strings.Repeat("a", size/2) + strings.Repeat(" א -", size/10) + `"}`
+		},
 		"digits": func(size int) string { return `{"a":[` + strings.Repeat("1,", size/2) + `1]}` },
 	} {
 		b.Run(shape, func(b *testing.B) {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"net/http"
 	"path"
 	"strings"
 	"sync/atomic"
@@ -122,11 +123,11 @@ func TestAPreviewIsCheckedAgainAfterALaterQuestion(t *testing.T) {
 		s.press(s.link(r.first), "accept")
 		world.destroys.Store(14)
 		s.press(s.link(r.first, "has changed"), "accept")
-		s.shows(first, "has changed since")
+		r.lacks(s.shows(first, "has changed since", "part of it may have happened"), "not used")
 		r.ran(&act, 0)
 		s.press(s.link(r.first), "accept")
 		r.finishes(r.first, "done 1")
-		s.link(r.first) // neither index has anything left of that call
+		s.link(r.first) // as a new call
 	})
 }
 
@@ -150,6 +151,39 @@ func TestANoToAQuestionHoldsIfItIsNotAskedAgain(t *testing.T) {
 		r.told(r.send(r.first), "declined on the approval page")
 		r.ran(&act, 0)
 	})
+}
+
+func TestAQuestionDoesNotHideANoToTheSameCall(t *testing.T) {
+	onEach(t, kinds[:1], func(r *rig) {
+		var act action
+		s := r.withPages(fleet(), approve.Options{}, act.after(func(ctx context.Context) error {
+			if err := require(ctx); err != nil {
+				return err
+			}
+			return new(plan).require(ctx)
+		}))
+		able := r.first
+		able.Capabilities = formsOnly
+		held := able.Retry(r.asks(able, "confirm"), giveConfirm)
+		s.press(s.link(r.first), "decline")
+		r.told(r.send(held), "already on a page")
+		r.told(r.send(r.first), "declined on the approval page")
+		r.ran(&act, 0)
+	})
+}
+
+func TestTheCallerIsNoSecondPersonUnderAnotherSpellingOfTheIssuer(t *testing.T) {
+	r := newRig(t, "gosdk", "tool")
+	r.first.Capabilities = `{}`
+	s := r.newSite(approve.Options{Allow: func(context.Context, approve.Request, roundseal.Principal) (bool, error) { return true, nil }})
+	s.opts.SignIn = func(http.ResponseWriter, *http.Request) (*roundseal.Principal, error) {
+		return &roundseal.Principal{Issuer: "https://id.example", Subject: "alice"}, nil
+	}
+	s.replica(fleet(), new(action).after((&plan{by: approve.BySecondPerson}).require))
+	if _, err := browse(s.link(r.first), "", "accept"); err == nil {
+		r.Error("she approved her own call")
+	}
+	r.logged("differs=issuer")
 }
 
 func TestByDecidesWhoAnswers(t *testing.T) {

@@ -43,9 +43,9 @@ func TestAPageShowsTheToolsDescriptionAndDefaults(t *testing.T) {
 			addRemove(s.replica(fleet(), nil), "rm", "It cannot be undone.", requireOnAPage)
 			for _, r.first.Target = range map[string][]string{"gosdk": {"rm"}, "mcpgo": {"rm", "rm_raw"}}[r.sdk] {
 				r.first.Arguments = `{"path":"/srv"}`
-				r.lacks(s.shows(s.link(r.first), "It cannot be undone.", "default applies", ">recursive<", "<dd>true"), "- path")
+				r.lacks(s.shows(s.link(r.first), "It cannot be undone.", "gives these defaults", ">recursive<", "<dd>true"), "- path")
 				r.first.Arguments = `{"path":"/srv","recursive":false}`
-				r.lacks(s.shows(s.link(r.first), "<dd>false"), "default applies")
+				r.lacks(s.shows(s.link(r.first), "<dd>false"), "gives these defaults")
 			}
 		})
 	}

@@ -64,7 +64,7 @@ func (u *user) Announce(ctx context.Context, _ *approval.Place, request *approva
 		asked := &u.asked[len(u.asked)-1]
 		asked.By = map[parked.By]approve.By{parked.ByCaller: approve.ByCaller, parked.BySecondPerson: approve.BySecondPerson}[terms.By]
 		for _, preview := range terms.Previews {
-			asked.Previews = append(asked.Previews, approve.Preview(preview))
+			asked.Previews = append(asked.Previews, approve.Preview{Title: preview.Title, Text: string(preview.Text)})
 		}
 	}
 	if u.stuck = err; err != nil {

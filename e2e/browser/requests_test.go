@@ -47,7 +47,7 @@ var (
 	previewed = pagetest.Pause{
 		Tool: "run_action", Arguments: `{"run_action":"apply","run_id":"run-CZ3k"}`, About: parked.Tool{Description: strings.Repeat("It acts on a run. ", 20)},
 		Questions: []parked.Question{{Key: "apply", Kind: journal.Approve, Message: "Apply this run?", Terms: &parked.Terms{By: parked.ByCaller, Previews: []parked.Preview{
-			{Title: "The plan", Text: "  # aws_instance.web will be destroyed\n\nPlan: 0 to add, 0 to change, 14 to destroy."},
+			{Title: "The plan", Text: []byte("  # aws_instance.web will be destroyed\n\nPlan: 0 to add, 0 to change, 14 to destroy.")},
 		}}}},
 	}
 )
@@ -128,6 +128,7 @@ func TestArgumentsWithTheSameGlyphsGiveDifferentPictures(t *testing.T) {
 	for _, value := range []string{
 		`5`, `"5"`, `"5 "`, `"5\n"`, `"10 000"`, `"10\u00a0000"`, `"👍"`, `"👍\ufe0f"`, `"é"`, `"e\u0301"`, `"pay"`, `"p\u0430y"`, `"در"`, `"د\u200cر"`,
 		`"abc אב"`, `"אב abc"`, `"a א 1"`, `"a 1 א"`, `"a\n\tb"`, `"a\n    b"`, `"a\n    b "`, `{"a אב":1}`, `{"אב a":1}`,
+		`"\nrm /a/אב/1"`, `"\nrm /a/1/אב"`, `{"א1":1}`, `{"1א":1}`, `"א ב-1"`, `"א 1-ב"`, `"s3://a"`, `"s3://\u0430"`,
 	} {
 		b.open(site.Park(pagetest.Pause{Arguments: `{"x":` + value + `}`}).URL)
 		picture := string(run(b, chromedp.Screenshot(chromedp.CSS(".arguments"))))

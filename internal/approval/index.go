@@ -6,33 +6,35 @@ import (
 	"errors"
 	"log/slog"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
 	"github.com/roundseal/roundseal"
+	"github.com/roundseal/roundseal/internal/format/arghash"
 	"github.com/roundseal/roundseal/internal/format/parked"
 	"github.com/roundseal/roundseal/internal/format/record"
 	"github.com/roundseal/roundseal/internal/report"
 	"github.com/roundseal/roundseal/internal/shelf"
 )
 
-// An index is one caller's list of requests in one wing and scope, as one call or click sees it.
+// An index is one caller's list of requests in one scope, as one call or click sees it.
 type index struct {
-	lot  *Lot
-	wing *wing
-	id   string
-	call roundseal.Call
+	lot   *Lot
+	shelf shelf.Shelf
+	id    string
+	call  roundseal.Call
 
 	mu   sync.Mutex
 	seen *shelf.Record // when it was last read or written; nil if it has not been
 }
 
-func (l *Lot) indexOf(w *wing, scope string, call roundseal.Call) *index {
+func (l *Lot) indexOf(scope string, call roundseal.Call) *index {
 	of := (*parked.Person)(call.Principal).ID()
-	if w != &l.plain {
+	if scope != "" {
 		of = record.Digest(of, scope)
 	}
-	return &index{lot: l, wing: w, id: l.id(of), call: call}
+	return &index{lot: l, shelf: l.wingFor(scope != "").indexes, id: l.id(of), call: call}
 }
 
 // entriesIn returns the entries that have not expired. An index that does not
@@ -55,16 +57,6 @@ func (x *index) noteIfSealed(ctx context.Context, stored shelf.Record, consequen
 	}
 }
 
-func (x *index) read(ctx context.Context) ([]parked.Entry, error) {
-	stored, err := x.wing.indexes.Get(ctx, x.id)
-	if err != nil {
-		return nil, err
-	}
-	x.seen = &stored
-	x.noteIfSealed(ctx, stored, "its requests and their answers are not found")
-	return entriesIn(stored)
-}
-
 func (x *index) lastSeen() (_ []parked.Entry, ok bool) {
 	x.mu.Lock()
 	defer x.mu.Unlock()
@@ -81,7 +73,7 @@ func (x *index) edit(ctx context.Context, change func([]parked.Entry) (_ []parke
 		x.mu.Lock()
 		defer x.mu.Unlock()
 		var replaced shelf.Record
-		stored, err := shelf.Update(ctx, x.wing.indexes, x.id, cmp.Or(t.written, x.seen), func(old shelf.Record) (value []byte, ttl time.Duration, _ error) {
+		stored, err := shelf.Update(ctx, x.shelf, x.id, cmp.Or(t.written, x.seen), func(old shelf.Record) (value []byte, ttl time.Duration, _ error) {
 			entries, err := entriesIn(old)
 			changed := false
 			if replaced = (shelf.Record{}); err == nil {
@@ -109,8 +101,10 @@ func linksTo(link string) func(parked.Entry) bool {
 	return func(e parked.Entry) bool { return e.Link == link }
 }
 
+func operationIn(e parked.Entry) string { return strings.TrimPrefix(e.Operation, parked.WithTerms) }
+
 func sameCallAs(own parked.Entry) func(parked.Entry) bool {
-	return func(e parked.Entry) bool { return e.Operation == own.Operation && e.Arguments == own.Arguments }
+	return func(e parked.Entry) bool { return operationIn(e) == operationIn(own) && e.Arguments == own.Arguments }
 }
 
 // A Place is what its caller's index says of a call. It has no Link if the call is not parked.
@@ -135,14 +129,33 @@ func (x *index) placeIn(entries []parked.Entry, arguments func() string) *Place 
 	place, operation := &Place{index: x}, operationOf(x.call)
 	for _, entry := range entries {
 		switch {
-		case entry.Operation != operation:
+		case operationIn(entry) != operation:
 		case entry.Arguments == arguments():
-			place.Entry = entry
+			if place.Link == "" { // there are two only if an earlier release has parked the call again
+				place.Entry = entry
+			}
 		case !entry.Taken:
 			place.Others = true
 		}
 	}
 	return place
+}
+
+// Find returns the place of call, in one read. An error means that the store
+// cannot say whether the call is parked.
+func (l *Lot) Find(ctx context.Context, scope string, call roundseal.Call) (*Place, error) {
+	x := l.indexOf(scope, call)
+	stored, err := x.shelf.Get(ctx, x.id)
+	if err != nil {
+		return nil, err
+	}
+	x.seen = &stored
+	x.noteIfSealed(ctx, stored, "its requests and their answers are not found")
+	entries, err := entriesIn(stored)
+	if err != nil {
+		return nil, err
+	}
+	return x.placeIn(entries, sync.OnceValue(func() string { return arghash.Sum(call.Arguments) })), nil
 }
 
 // Forget takes the place out of its index, and reports whether it was there. A failure is logged.

@@ -16,11 +16,9 @@ package approval
 import (
 	"context"
 	"math/rand/v2"
-	"slices"
 	"time"
 
 	"github.com/roundseal/roundseal"
-	"github.com/roundseal/roundseal/internal/format/parked"
 	"github.com/roundseal/roundseal/internal/format/record"
 	"github.com/roundseal/roundseal/internal/history"
 	"github.com/roundseal/roundseal/internal/poll"
@@ -46,6 +44,8 @@ type Lot struct {
 
 // A wing holds requests and their indexes. A replica of an earlier release knows
 // only the plain one, and so never acts on a request whose scope or terms it would ignore.
+// Terms do not choose the index, since only one for all of a call's requests can
+// keep it from being parked twice.
 type wing struct {
 	initial           string // that its links start with
 	indexes, requests shelf.Shelf
@@ -113,11 +113,11 @@ func (l *Lot) Always() bool { return l.always }
 // id returns the id of the lot's own record for a link or a caller.
 func (l *Lot) id(of string) string { return record.Digest(l.site.Name(), of) }
 
-func (l *Lot) wingFor(scope string, questions ...parked.Question) *wing {
-	if scope == "" && !slices.ContainsFunc(questions, func(q parked.Question) bool { return q.Terms != nil }) {
-		return &l.plain
+func (l *Lot) wingFor(scoped bool) wing {
+	if scoped {
+		return l.scoped
 	}
-	return &l.scoped
+	return l.plain
 }
 
 // writing returns the context for one step of store work on behalf of caller. A

@@ -49,34 +49,25 @@ func (l *Lot) Park(ctx context.Context, pause Pause, from *Place) (*Place, error
 	// The earlier answers are in this token alone, so a client that hangs up must not lose it.
 	ctx, cancel := writing(ctx, pause.Call.Principal)
 	defer cancel()
-	w := l.wingFor(pause.Scope, pause.Questions...)
-	if from != nil && from.index.wing == w {
-		return l.park(ctx, pause, from)
+	if from == nil {
+		from = &Place{index: l.indexOf(pause.Scope, pause.Call)}
 	}
-	place, err := l.park(ctx, pause, &Place{index: l.indexOf(w, pause.Scope, pause.Call)})
-	if err == nil && place.Parked != nil && from != nil && from.Link != "" { // only now, so that an identical call always finds one of the two
-		from.Forget(ctx)
-	}
-	return place, err
-}
-
-func (l *Lot) park(ctx context.Context, pause Pause, from *Place) (*Place, error) {
-	request := newRequest(pause, from.index)
+	request := l.newRequest(pause, from.index)
 	value, err := request.encode()
-	if err == nil {
-		err = l.setSignpost(ctx, request)
-	}
 	if err != nil {
 		return nil, err
 	}
 	own := parked.Entry{Operation: operationOf(pause.Call), Arguments: arghash.Sum(pause.Call.Arguments), Link: request.Link, ExpiresAt: request.ExpiresAt}
+	if hasTerms(pause.Questions) {
+		own.Operation = parked.WithTerms + own.Operation
+	}
 	if l.site.Announces() {
 		own.AnnounceAt = time.Unix(1, 0).UTC() // at once, whatever a replica's clock says
 	}
 	// The request is stored before the index, so that no link leads nowhere.
 	store := sync.OnceValue(func() (err error) {
 		ctx := storehint.For(ctx, (*storehint.Who)(pause.Call.Principal), storehint.NewPage)
-		request.stored, err = shelf.Update(ctx, from.index.wing.requests, l.id(own.Link), new(shelf.Record),
+		request.stored, err = shelf.Update(ctx, request.wing.requests, l.id(own.Link), new(shelf.Record),
 			func(shelf.Record) ([]byte, time.Duration, error) { return value, request.life(), nil })
 		return err
 	})
@@ -113,7 +104,7 @@ func (l *Lot) park(ctx context.Context, pause Pause, from *Place) (*Place, error
 	}
 	if request.stored.Version != nil && (errors.Is(err, ErrTooMany) || err == nil && place.Parked == nil) {
 		// Another call won the race, so give the room back.
-		_, _, _ = from.index.wing.requests.Swap(ctx, l.id(own.Link), request.stored, []byte("{}"), time.Millisecond)
+		_, _, _ = request.wing.requests.Swap(ctx, l.id(own.Link), request.stored, []byte("{}"), time.Millisecond)
 	}
 	if err != nil {
 		return nil, err
@@ -121,9 +112,13 @@ func (l *Lot) park(ctx context.Context, pause Pause, from *Place) (*Place, error
 	return place, nil
 }
 
-func newRequest(pause Pause, x *index) *Request {
-	call := pause.Call
-	request := &Request{Link: x.wing.initial + strings.ToLower(rand.Text())[1:], index: x, Request: parked.Request{
+func hasTerms(questions []parked.Question) bool {
+	return slices.ContainsFunc(questions, func(q parked.Question) bool { return q.Terms != nil })
+}
+
+func (l *Lot) newRequest(pause Pause, x *index) *Request {
+	call, w := pause.Call, l.wingFor(pause.Scope != "" || hasTerms(pause.Questions))
+	request := &Request{Link: w.initial + strings.ToLower(rand.Text())[1:], wing: w, index: x, Request: parked.Request{
 		Method: call.Method, ProtocolVersion: call.ProtocolVersion, Target: call.Target, Arguments: call.Arguments,
 		Caller: (*parked.Person)(call.Principal), Token: pause.Token, Questions: pause.Questions, Tool: pause.Tool,
 		Index: x.id, Scope: pause.Scope, KeepForMs: pause.Round.Policy().KeepResult.Milliseconds(),

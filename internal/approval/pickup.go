@@ -100,7 +100,7 @@ func (p *PickUp) trim(ctx context.Context) error {
 	}
 	value, err := parked.Encode(&trimmed)
 	if err == nil {
-		_, _, err = p.Request.index.wing.requests.Swap(ctx, l.id(p.Link), p.Request.stored, value, max(p.Request.life(), time.Second))
+		_, _, err = p.Request.wing.requests.Swap(ctx, l.id(p.Link), p.Request.stored, value, max(p.Request.life(), time.Second))
 	}
 	return err
 }

@@ -48,13 +48,14 @@ type Request struct {
 	parked.Request
 	Link string
 
+	wing   wing
 	index  *index
 	stored shelf.Record
 }
 
 // Open returns the request behind a link.
 func (l *Lot) Open(ctx context.Context, link string) (*Request, error) {
-	wings := []*wing{&l.scoped, &l.plain} // an earlier release starts a link with any letter
+	wings := []wing{l.scoped, l.plain} // an earlier release starts a link with any letter
 	if !strings.HasPrefix(link, l.scoped.initial) {
 		wings = wings[1:]
 	}
@@ -73,8 +74,8 @@ func (l *Lot) Open(ctx context.Context, link string) (*Request, error) {
 			return nil, ErrUnreadable
 		}
 		decoded.Questions[0].Message = cmp.Or(decoded.Questions[0].Trimmed, decoded.Questions[0].Message)
-		r := &Request{Request: *decoded, Link: link, stored: stored}
-		r.index = l.indexOf(w, r.Scope, r.Call())
+		r := &Request{Request: *decoded, Link: link, wing: w, stored: stored}
+		r.index = l.indexOf(r.Scope, r.Call())
 		r.index.id = cmp.Or(r.Index, r.index.id)
 		return r, nil
 	}

@@ -39,12 +39,16 @@ type Status struct {
 	Decision *parked.Decision // nil until it is answered
 	Round    history.Round    // if it is Taken, the last of its call
 
-	// Again says why that call did not take this answer, or dropped it later. AgainAt
-	// is then the link of the page that asks anew, if there is one.
-	Again   kept.Again
-	AgainAt string
+	Again Again
 
 	stored shelf.Record // the decision's
+}
+
+// Again is set if a request's call did not take its answer, or dropped that later.
+type Again struct {
+	Why   kept.Again
+	Link  string // of the page that asks anew, if there is one
+	Later bool   // the call had gone on from the answer
 }
 
 // status reads the decision. It also reads the history if the decision says that a
@@ -63,7 +67,7 @@ func (l *Lot) status(ctx context.Context, r *Request, mayBeTaken func(*parked.De
 		if s.Round = rounds[len(rounds)-1]; err != nil {
 			return s, err
 		}
-		s.Again, s.AgainAt = r.askedAgainIn(rounds)
+		s.Again = r.askedAgainIn(rounds)
 	}
 	switch {
 	case d == nil && r.Expired():
@@ -82,15 +86,15 @@ func (l *Lot) status(ctx context.Context, r *Request, mayBeTaken func(*parked.De
 	return s, nil
 }
 
-func (r *Request) askedAgainIn(rounds []history.Round) (_ kept.Again, link string) {
-	for _, round := range rounds {
+func (r *Request) askedAgainIn(rounds []history.Round) Again {
+	for i, round := range rounds {
 		for _, q := range r.Questions {
 			if why := round.Again[q.Key]; why != "" {
-				return why, round.NextLink
+				return Again{why, round.NextLink, i > 0}
 			}
 		}
 	}
-	return "", ""
+	return Again{}
 }
 
 func later(a, b time.Time) time.Time {
@@ -156,7 +160,7 @@ func (r *Request) listed(ctx context.Context) (bool, error) {
 	if r.Expired() {
 		return false, nil
 	}
-	stored, err := r.index.wing.indexes.Get(ctx, r.index.id)
+	stored, err := r.index.shelf.Get(ctx, r.index.id)
 	if err != nil {
 		return false, err
 	}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/roundseal/roundseal/internal/format/arghash"
 	"github.com/roundseal/roundseal/internal/format/journal"
 	"github.com/roundseal/roundseal/internal/format/parked"
 )
@@ -48,7 +49,7 @@ func (f *finder) find(path []parked.Step, schemas []schema, values []*Value) {
 	if len(path) == MaxDepth || len(schemas) == 0 {
 		return
 	}
-	objects, members, havers := 0, map[string][]*Value{}, map[string]int{}
+	objects, members, havers, spellings := 0, map[string][]*Value{}, map[string]int{}, map[string]int{}
 	var items, others []*Value
 	for _, v := range values {
 		if v.Kind == Object {
@@ -67,6 +68,9 @@ func (f *finder) find(path []parked.Step, schemas []schema, values []*Value) {
 			}
 		}
 	}
+	for name := range members {
+		spellings[arghash.FoldName(name)]++
+	}
 	properties := map[string][]schema{}
 	var ofItems, ofOthers []schema
 	for _, s := range schemas {
@@ -78,7 +82,8 @@ func (f *finder) find(path []parked.Step, schemas []schema, values []*Value) {
 	}
 	for _, name := range slices.Sorted(maps.Keys(properties)) {
 		below, given := append(slices.Clip(path), parked.Step{Name: name}), members[name]
-		if havers[name] < objects && !f.note(below, properties[name]) && isInline(schemas, name) {
+		missing := parked.Default{Path: below, OtherCase: spellings[arghash.FoldName(name)] > min(len(given), 1)}
+		if havers[name] < objects && !f.note(missing, properties[name]) && isInline(schemas, name) {
 			given = append(given, &Value{Kind: Object}) // go-sdk makes such an object for the defaults in it
 		}
 		if delete(members, name); given != nil {
@@ -103,7 +108,7 @@ func isInline(schemas []schema, name string) bool {
 }
 
 // note keeps the first default among schemas, and reports whether there is one.
-func (f *finder) note(path []parked.Step, schemas []schema) bool {
+func (f *finder) note(found parked.Default, schemas []schema) bool {
 	for _, s := range schemas {
 		value, has := s["default"]
 		if !has {
@@ -112,7 +117,6 @@ func (f *finder) note(path []parked.Step, schemas []schema) bool {
 		if f.size > maxDefaultsSize {
 			return true
 		}
-		found := parked.Default{Path: path}
 		found.Value, _ = journal.Marshal(value) // it came from JSON
 		text, _ := journal.Marshal(found)
 		if f.size += len(text); f.size <= maxDefaultsSize {

@@ -15,7 +15,7 @@ func TestDefaultsAreThoseOfWhatWasLeftOut(t *testing.T) {
 		{rm, ``, "/recursive=true"},
 		{rm, `{"recursive":false}`, ""},
 		{rm, `{"recursive":null}`, ""},
-		{rm, `{"Recursive":false}`, "/recursive=true"},
+		{rm, `{"Recursive":false}`, "/recursive=true!"},
 		{rm, `[1]`, ""},
 		{`{"properties":{"n":{"default":12345678901234567890},"o":{"default":null}}}`, `{}`, "/n=12345678901234567890 /o=null"},
 		{`{"properties":{"default":{"type":"string"}}}`, `{}`, ""},
@@ -39,7 +39,7 @@ func TestDefaultsAreThoseOfWhatWasLeftOut(t *testing.T) {
 			for _, step := range one.Path {
 				path += "/" + step.Name + map[bool]string{true: "*"}[step.Each]
 			}
-			got = append(got, path+"="+string(one.Value))
+			got = append(got, path+"="+string(one.Value)+map[bool]string{true: "!"}[one.OtherCase])
 		}
 		if strings.Join(got, " ") != c.want || more {
 			t.Errorf("%+v: got %q, %t", c, got, more)

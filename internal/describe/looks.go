@@ -6,6 +6,8 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"golang.org/x/text/unicode/norm"
 )
 
 // A look is what a reader can tell of a character in its place.
@@ -45,6 +47,21 @@ var (
 		"🏴\U000e0067\U000e0062\U000e0077\U000e006c\U000e0073\U000e007f",
 	}
 )
+
+// hasLookalike reports whether word could pass for another: it is not in Unicode's usual
+// form, as é in two characters is not, or it has letters of two alphabets.
+func hasLookalike(word string) bool {
+	if !strings.ContainsFunc(word, func(r rune) bool { return r >= utf8.RuneSelf }) {
+		return false
+	}
+	used := 0
+	for _, alphabet := range alphabets {
+		if strings.ContainsFunc(word, func(r rune) bool { return unicode.Is(alphabet, r) }) {
+			used++
+		}
+	}
+	return used > 1 || !norm.NFC.IsNormalString(word)
+}
 
 // looks yields the place and the look of each character of a word.
 func looks(word string) iter.Seq2[int, look] {
@@ -90,7 +107,7 @@ func (n neighbour) then(r rune, l look) neighbour {
 
 func (n neighbour) judge(r rune, size int, rest string) look {
 	switch {
-	case ' ' < r && r <= '~' && n.base < utf8.RuneSelf:
+	case ' ' < r && r <= '~':
 		return evident
 	case strings.ContainsRune(symbolStart+symbolEnd+spaceSymbol, r):
 		return deceives
@@ -102,10 +119,6 @@ func (n neighbour) judge(r rune, size int, rest string) look {
 		return n.judgeUnseen(r, next)
 	case isMark(r) && (n.base == 0 || n.marks >= maxRun): // it would draw over a quote, or over other lines
 		return deceives
-	case isMark(r) && unicode.In(n.base, alphabets...): // é, in two characters
-		return subtle
-	case unicode.In(r, alphabets...) && slices.ContainsFunc(alphabets, func(a *unicode.RangeTable) bool { return unicode.Is(a, n.base) && !unicode.Is(a, r) }):
-		return subtle
 	}
 	return evident
 }

@@ -22,6 +22,9 @@ const (
 	Shaded       // a word that reads as written, but has more in it than meets the eye
 	Tab          // a real one, which must not look like spaces
 
+	// ShadedRightToLeft is such letters in a word that runs from left to right.
+	ShadedRightToLeft
+
 	// What stands between these two runs from left to right, and keeps that to itself.
 	StartIsolate
 	EndIsolate
@@ -129,6 +132,12 @@ func drawWord(word string, draw func(Piece)) {
 			style = Shaded
 		}
 	}
+	drawPart := func(part string) { draw(Piece{style, part}) }
+	if isMixed(word) {
+		drawPart = func(part string) { drawMixed(part, draw) }
+	} else if hasLookalike(word) {
+		style = Shaded
+	}
 	done := 0
 	if !clean {
 		for at, look := range looks(word) {
@@ -136,18 +145,17 @@ func drawWord(word string, draw func(Piece)) {
 				continue
 			}
 			if at > done {
-				draw(Piece{style, word[done:at]})
+				drawPart(word[done:at])
 			}
-			_, size := utf8.DecodeRuneInString(word[at:])
-			character, count := word[at:at+size], 0
-			for done = at; strings.HasPrefix(word[done:], character) && sizeAt(word, done) == size; done += size {
+			character, count := word[at:at+sizeAt(word, at)], 0
+			for done = at; strings.HasPrefix(word[done:], character) && sizeAt(word, done) == len(character); done += len(character) {
 				count++
 			}
 			draw(symbolFor(character, count))
 		}
 	}
 	if done < len(word) {
-		draw(Piece{style, word[done:]})
+		drawPart(word[done:])
 	}
 }
 

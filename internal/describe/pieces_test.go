@@ -1,17 +1,18 @@
 package describe
 
 import (
+	"math/rand/v2"
 	"strings"
 	"testing"
 	"unicode"
 	"unicode/utf8"
 )
 
-// drawn spells shading as {}, and an isolate as <>.
+// drawn spells shading as {} or, from right to left, as [], and an isolate as <>.
 func drawn(setting Setting, line string) string {
 	var out strings.Builder
 	setting.Pieces(line, func(p Piece) {
-		out.WriteString(map[Style]string{Shaded: "{", StartIsolate: "<", EndIsolate: ">"}[p.Style] + p.Text + map[Style]string{Shaded: "}"}[p.Style])
+		out.WriteString(map[Style]string{Shaded: "{", ShadedRightToLeft: "[", StartIsolate: "<", EndIsolate: ">"}[p.Style] + p.Text + map[Style]string{Shaded: "}", ShadedRightToLeft: "]"}[p.Style])
 	})
 	return out.String()
 }
@@ -45,7 +46,7 @@ func TestWhatCouldDeceiveIsMarked(t *testing.T) {
 		"🎉\U000e0100":                      "🎉⟦U+E0100⟧",
 		"🏴\U000e0068\U000e007f":            "🏴⟦U+E0068⟧⟦U+E007F⟧",
 		"ی\u200c\u200cخ":                   "ی⟦U+200C ×2⟧خ",
-		"ی\u200ca":                         "ی⟦U+200C⟧a",
+		"ی\u200ca":                         "ی⟦U+200C⟧<a>",
 		"\u0301a":                          "⟦U+0301⟧a",
 		"\x1b[2J\t\r\n\x00":                "⟦U+001B⟧[2J⟦tab⟧⟦CR⟧⟦line break⟧⟦U+0000⟧",
 		"\xe2\xe2\x82\xac\xff":             "⟦0xE2⟧€⟦0xFF⟧",
@@ -54,6 +55,8 @@ func TestWhatCouldDeceiveIsMarked(t *testing.T) {
 		" a.txt  ":                         "␣a.txt␣␣",
 		"   ":                              "␣␣␣",
 		"a         b":                      "a⟦␣ ×9⟧b",
+		"s3://\u0430/x":                    "{s3://\u0430/x}",
+		"か\u3099 \u1112\u1161 \u212a":      "{か\u3099} {\u1112\u1161} {\u212a}",
 		"to p\u0430ypal.com":               "to {p\u0430ypal.com}",
 		"caf\u00e9 cafe\u0301":             "caf\u00e9 {cafe\u0301}",
 		"10\u00a0000 or 10 000":            "{10\u00a0000} or 10 000",
@@ -83,8 +86,12 @@ func TestOtherWordsInARightToLeftLineAreIsolated(t *testing.T) {
 		"/srv/old/* -500 / 20":  "/srv/old/* -500 / 20",
 		"מחק /srv/old/* עכשיו":  "מחק </srv/old/*> עכשיו",
 		"שלם -500 / 20.":        "שלם <-500 / 20>.",
+		"rm /data/דוחות/2024":   "rm {/data/}[דוחות]{/2024}",
+		"מחק /ישן/* ו/או ../*":  "מחק <{/}[ישן]{/*}> ו/או <../*>",
+		`שלם -500ש"ח ב-2024.`:   `שלם <{-500}[ש"ח]> ב-<2024>.`,
+		"acct-حساب-100-5":       "{acct-}[حساب]{-100-5}",
 		"cp א 1":                "cp א <1>",
-		"500 שקל - או ../..":    "<500> שקל - או ../..",
+		"500 שקל - או ../..":    "<500> שקל - או <../..>",
 		"א (ב 12) ג (Acme Inc)": "א (ב <12>) ג <(Acme Inc)>",
 	} {
 		if got := drawn(Alone, line); got != want {
@@ -102,6 +109,21 @@ func TestNoCharacterIsUnseenBetweenLatinLetters(t *testing.T) {
 		unseen := unicode.In(r, unicode.C, unicode.Z, unicode.Other_Default_Ignorable_Code_Point, unicode.Variation_Selector)
 		if text := "a" + string(r) + "b"; unseen && Alone.Text(text) == text && r>>8 != 0x1fa { // the block of new emoji
 			t.Fatalf("%U is not marked", r)
+		}
+	}
+}
+
+func TestPiecesAreAllOfTheirLine(t *testing.T) {
+	g := rand.New(rand.NewPCG(1, 0))
+	parts := []string{"a", "1", "א", "בג", "٣", " ", "\t", "/", "-", ".", "(", ")", `"`}
+	for range 20000 {
+		line := "x"
+		for range g.IntN(8) {
+			line = parts[g.IntN(len(parts))] + line
+		}
+		line = strings.TrimSuffix(line, []string{"x", ""}[g.IntN(2)])
+		if got := InProse.Text(line); got != line {
+			t.Fatalf("%q is drawn as %q", line, got)
 		}
 	}
 }

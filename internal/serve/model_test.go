@@ -62,11 +62,11 @@ func TestStoriesUnderEachFault(t *testing.T) {
 			story{asks: "q", steps: "call no idle | gone call call", want: "link declined paid"},
 			reach{failureAfterLookup, faulty.DeadWinner, faulty.LostClaim},
 		},
-		"from one index to the other": {
+		"a page, then a preview": {
 			story{asks: "pq", steps: "yes | yes call view", want: "link link paid"},
 			reach{failureAfterLookup, faulty.DeadWinner, faulty.LostClaim},
 		},
-		"and back": {
+		"a preview, then a no": {
 			story{asks: "qp", keep: true, steps: "yes no idle call view", want: "link link declined"},
 			reach{failureAfterLookup, faulty.DeadWinner},
 		},

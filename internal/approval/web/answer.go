@@ -85,15 +85,16 @@ func (x *exchange) answer(request *approval.Request, posted url.Values) {
 	}
 }
 
-// whyUnused says why an answer that was sent to a request in this state did not count.
+// whyUnused says why an answer to a request in this state does not count. It must hold
+// for a reader who has sent none, and came by the browser's history.
 func whyUnused(state approval.State) string {
 	switch state {
 	case approval.Expired:
-		return "Your answer came too late, and was not used."
+		return "Any answer sent since came too late, and was not used."
 	case approval.Lost:
-		return "The answer that you just sent was not used."
+		return "Any answer sent since was not used."
 	}
-	return "This request had been answered before, so the answer that you just sent was not used."
+	return "This request had been answered before, so any later answer was not used."
 }
 
 func sameAnswer(a, b *parked.Decision) bool {

@@ -65,10 +65,10 @@ func argumentsOf(root *describe.Value, tool parked.Tool) *panel {
 
 func previewOf(preview parked.Preview) *panel {
 	var p pen
-	if preview.Text == "" {
+	if len(preview.Text) == 0 {
 		p.tag(`<p class="size">Empty</p>`)
 	} else {
-		block := describe.BlockOf(preview.Text)
+		block := describe.BlockOf(string(preview.Text))
 		p.within(`<p class="size">`, block.Summary, "</p>")
 		p.block(block, false) // it never scrolls, since a plan has its total at the end
 	}
@@ -80,9 +80,11 @@ func (d *drawing) value(v *describe.Value, depth int, crowded bool) {
 	d.wide = d.wide || !v.Short()
 	switch {
 	case v.Kind == describe.Literal:
-		d.text(v.Text)
+		d.plain(v.Text)
 	case v.Kind == describe.Unreadable || len(v.Items) > 0 && depth >= describe.MaxDepth:
-		d.within(`<p class="size">Written on one line, with escapes</p><pre class="scrolls" tabindex="0"><bdo dir="ltr">`, v.Flat(), "</bdo></pre>")
+		d.tag(`<p class="size">Written on one line, with escapes</p><pre class="scrolls" tabindex="0"><bdo dir="ltr">`)
+		d.plain(v.Flat())
+		d.tag("</bdo></pre>")
 	case v.Kind == describe.String:
 		d.string(v, crowded)
 	case len(v.Items) == 0 && v.Kind == describe.List:
@@ -228,7 +230,7 @@ func (d *drawing) defaults(tool parked.Tool) {
 	if tool.Defaults == nil && !tool.MoreDefaults {
 		return
 	}
-	d.tag(`<div class="defaults"><p>Left out, so the tool's default applies:</p><dl>`)
+	d.tag(`<div class="defaults"><p>Not sent. The tool's schema gives these defaults:</p><dl>`)
 	for _, one := range tool.Defaults {
 		value := describe.Parse(one.Value)
 		d.startRow(&value)
@@ -247,7 +249,9 @@ func (d *drawing) defaults(tool parked.Tool) {
 		}
 		d.tag("</dt><dd>")
 		d.value(&value, 1, true)
-		d.remark("default")
+		if d.remark("default"); one.OtherCase {
+			d.remark("but sent in another case")
+		}
 		d.tag("</dd></div>")
 	}
 	if d.tag("</dl>"); tool.MoreDefaults {

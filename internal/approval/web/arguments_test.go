@@ -25,7 +25,7 @@ func draw(arguments string) string {
 }
 
 var (
-	inlineTags = regexp.MustCompile(`</?(mark|bdi|bdo|q|i|code)\b[^>]*>|<span class="(part|tab|size)">|</span>`)
+	inlineTags = regexp.MustCompile(`</?(mark|bdo|q|i|code)\b[^>]*>|<bdi dir="ltr">|</bdi>|<span class="(part|tab|size)">|</span>`)
 	anyTag     = regexp.MustCompile(`<[^>]*>`)
 	unseenEnd  = regexp.MustCompile(`[ \x{a0}\x{3000}]+(\n|<|$)`)
 )
@@ -148,7 +148,10 @@ func TestDrawingIsWholeAndTakesMemoryInProportion(t *testing.T) {
 		"one word":      text("xxxxxxé"),
 		"symbols":       text(`é\u0001\u0002`),
 		"right to left": text("א é 12 "),
-		"one isolate":   func(n int) string { return `{"s":"א ` + strings.Repeat(`é\u0001 `, n) + `"}` },
+		"deep text": func(n int) string {
+			return strings.Repeat("[", 20) + `"` + strings.Repeat("אxxxxé", n) + `"` + strings.Repeat("]", 20)
+		},
+		"one isolate": func(n int) string { return `{"s":"א ` + strings.Repeat(`é\u0001 `, n) + `"}` },
 	} {
 		allocated := func(n int) uint64 {
 			arguments := build(n)
@@ -159,6 +162,11 @@ func TestDrawingIsWholeAndTakesMemoryInProportion(t *testing.T) {
 			structure(t, markup)
 			if shown := strings.Count(html.UnescapeString(anyTag.ReplaceAllString(markup, "")), "é"); shown != n || len(markup) > 20*len(arguments) {
 				t.Errorf("%s: %d of %d are shown, in %d bytes for %d", shape, shown, n, len(markup), len(arguments))
+			}
+			for _, paragraph := range strings.Split(markup, `<span class="part">`) {
+				if strings.Count(paragraph, "<") < 10 && len(paragraph) > 3*maxPart && !strings.Contains(paragraph, "&#x") {
+					t.Errorf("%s: a browser would have to set %d bytes at once", shape, len(paragraph))
+				}
 			}
 			if styled := strings.Count(markup, "<mark>") + strings.Count(markup, `"tab"`); styled > maxStyled+len(markup)/maxPart {
 				t.Errorf("%s: %d pieces have markup", shape, styled)

@@ -43,9 +43,10 @@ var (
 	styledIsolate, plainIsolate = tagPair{`<bdi dir="ltr">`, "</bdi>"}, tagPair{"&#x2066;", "&#x2069;"}
 
 	styles = map[describe.Style]tagPair{
-		describe.Symbol: {"<mark>", "</mark>"},
-		describe.Shaded: {`<span class="shaded">`, "</span>"},
-		describe.Tab:    {`<span class="tab">`, "</span>"},
+		describe.Symbol:            {"<mark>", "</mark>"},
+		describe.Shaded:            {`<span class="shaded">`, "</span>"},
+		describe.ShadedRightToLeft: {`<bdi class="shaded" dir="rtl">`, "</bdi>"},
+		describe.Tab:               {`<span class="tab">`, "</span>"},
 	}
 )
 
@@ -83,11 +84,23 @@ func (p *pen) block(b describe.Block, scrolls bool) {
 	p.tag("</code></pre>")
 }
 
-func (p *pen) lines(lines []string, size int, setting describe.Setting, eachStart tag) {
-	if p.inPart, p.inParts = 0, size > maxPart; p.inParts {
-		p.tag(part.start)
-		defer p.tag(part.end)
+// plain writes a text that has nothing to mark, however long.
+func (p *pen) plain(s string) {
+	defer p.tag(p.startText(len(s)))
+	p.piece(describe.Piece{Text: s})
+}
+
+// startText returns the tag that ends a text of this size.
+func (p *pen) startText(size int) tag {
+	if p.inPart, p.inParts = 0, size > maxPart; !p.inParts {
+		return ""
 	}
+	p.tag(part.start)
+	return part.end
+}
+
+func (p *pen) lines(lines []string, size int, setting describe.Setting, eachStart tag) {
+	defer p.tag(p.startText(size))
 	for i, line := range lines {
 		switch {
 		case i == 0:
@@ -116,7 +129,7 @@ func (p *pen) piece(piece describe.Piece) {
 	if piece.Style != describe.Plain {
 		p.styled++
 		p.Unstyled = p.styled > maxStyled
-		p.Symbols, p.Shading = p.Symbols || piece.Style == describe.Symbol, p.Shading || piece.Style == describe.Shaded
+		p.Symbols, p.Shading = p.Symbols || piece.Style == describe.Symbol, p.Shading || piece.Style == describe.Shaded || piece.Style == describe.ShadedRightToLeft
 	}
 	var style tagPair
 	switch {
@@ -126,6 +139,8 @@ func (p *pen) piece(piece describe.Piece) {
 		p.isolate, style.start = styledIsolate, styledIsolate.start
 	case !p.Unstyled:
 		style = styles[piece.Style]
+	case piece.Style == describe.ShadedRightToLeft:
+		style = tagPair{"&#x2067;", "&#x2069;"}
 	}
 	rest := piece.Text
 	for ; p.inParts && rest != "" && p.inPart+len(rest) > 2*maxPart; p.nextPart("") { // this line has to wrap anyway

@@ -21,8 +21,8 @@ func replacesItsPage(request *approval.Request) bool {
 
 // onwardOf returns the zero onward unless there is such a page that is of use to the reader.
 func (x *exchange) onwardOf(request *approval.Request, status approval.Status) onward {
-	link := status.AgainAt
-	if status.Again == "" && status.Round.State == history.Paused {
+	link := status.Again.Link
+	if status.Again.Why == "" && status.Round.State == history.Paused {
 		link = status.Round.NextLink
 	}
 	if link == "" {
@@ -32,7 +32,7 @@ func (x *exchange) onwardOf(request *approval.Request, status approval.Status) o
 	if err != nil || !x.madeBySelf(request) && !next.OthersAnswer() {
 		return onward{}
 	}
-	return onward{link, status.Again != "" && replacesItsPage(next)}
+	return onward{link, status.Again.Why != "" && replacesItsPage(next)}
 }
 
 // madeBySelf reports whether the reader is the request's caller.

@@ -75,7 +75,7 @@ func outcomeOf(request *approval.Request, status approval.Status, own, linked bo
 		return outcome{stopped, answered, "Your answer is no. Go back to your assistant to see what it does next."}, !request.Expired()
 	case status.State == approval.Lapsed:
 		return outcome{late, answered + ", but not used in time", "There is no record that the call came back for this answer before it expired." + again}, false
-	case status.Again != "":
+	case status.Again.Why != "":
 		return notTaken(status, linked), false
 	case status.State == approval.Approved && needsCheck(request):
 		return outcome{waiting, answered + ", but not checked yet", "Your answer has not been checked yet, and nothing has run. " +
@@ -112,12 +112,17 @@ func outcomeOf(request *approval.Request, status approval.Status, own, linked bo
 // notTaken describes an answer that its call found wanting. What that call did later
 // rests on another answer, and is not this page's to tell.
 func notTaken(status approval.Status, linked bool) outcome {
-	o := outcome{trouble, "Your answer did not fit", "It did not pass the server's check, and was not used."}
-	switch status.Again {
+	o := outcome{trouble, "Your answer did not fit", "It did not pass the server's check."}
+	switch status.Again.Why {
 	case kept.Changed:
-		o.Title, o.Advice = "Approved, but it has changed since", "When the call came back, it would no longer have done what is shown here. So this yes does not count."
+		o.Title, o.Advice = "Approved, but it has changed since", "When the call came back, it would no longer have done what is shown here."
 	case kept.NotDone:
 		o.Title, o.Advice = "That step was not finished", "The server could not find that it was done."
+	}
+	if status.Again.Later {
+		o.Advice += " The call had gone on from this answer before that, so part of it may have happened."
+	} else {
+		o.Advice += " So this answer was not used."
 	}
 	switch {
 	case linked:

@@ -64,7 +64,10 @@ func (s *publicSite) admit(x *exchange, request *approval.Request) bool {
 	}
 	var allowed bool
 	switch {
-	case isCaller && request.By() != parked.ByAllow: // whatever Allow would say
+	case request.By() != parked.ByAllow && (isCaller || request.Caller.Subject == x.person.Subject): // whatever Allow would say
+		if !isCaller { // more likely one issuer in two spellings than two people
+			x.logMismatch(request)
+		}
 	case s.Allow == nil:
 		x.fail(allowFailed, "Options.Allow", errors.New("it is not set, but another replica has asked for a second person: give all replicas the same options"))
 		return false

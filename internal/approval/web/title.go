@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
+	"regexp"
 	"strings"
 	"unicode/utf8"
 
@@ -13,6 +14,9 @@ import (
 
 // A tab's title has so many of the first values, each of at most so many characters.
 const titleValues, titleValueLength = 4, 32
+
+// secretName matches what is kept out of a title, which a browser's history would keep.
+var secretName = regexp.MustCompile(`(?i)pass|pwd|secret|token|credential|authorization|cookie|(api|access|private).?key`)
 
 // labelOf tells a request from others in a row of tabs, which show only a few
 // characters. So its values come first.
@@ -33,7 +37,9 @@ func firstValues(values []string, v *describe.Value) []string {
 		if len(values) == titleValues {
 			break
 		}
-		values = firstValues(values, item)
+		if !secretName.MatchString(item.Name) {
+			values = firstValues(values, item)
+		}
 	}
 	return values
 }

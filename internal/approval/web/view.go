@@ -111,7 +111,7 @@ func (x *exchange) showOpen(request *approval.Request, sheet *sheet) {
 func (x *exchange) addOutcome(v *view, request *approval.Request, status approval.Status, next onward) (code int) {
 	outcome, pending := outcomeOf(request, status, x.madeBySelf(request), next.link != "")
 	switch v.Outcome = &outcome; {
-	case next.link != "" && status.Again != "":
+	case next.link != "" && status.Again.Why != "":
 		v.Next = &anchor{x.path(next.link), "Open the new request"}
 	case next.link != "":
 		v.Next = &anchor{x.path(next.link), "Open the next question"}
@@ -126,7 +126,7 @@ func (x *exchange) addOutcome(v *view, request *approval.Request, status approva
 	case approval.Approved, approval.Lapsed, approval.Expired:
 		v.Facts = append(v.Facts, x.expiry(request))
 	case approval.Taken:
-		if round := status.Round; status.Again == "" && !request.EndsOn(status.Decision) && round.EndedAtMs != 0 && (round.State == history.Finished || round.State == history.Failed) {
+		if round := status.Round; status.Again.Why == "" && !request.EndsOn(status.Decision) && round.EndedAtMs != 0 && (round.State == history.Finished || round.State == history.Failed) {
 			v.Facts = append(v.Facts, fact{Label: "Ended", Value: x.clock(round.At)})
 		}
 	}

@@ -17,16 +17,16 @@ const version = 1
 // MaxSize is the most bytes of arguments and questions that a request holds.
 const MaxSize = 1 << 20
 
-// Signpost is no call's operation, so an earlier release only carries its entry along.
-const Signpost = "signpost"
-
 // An Index lists one caller's requests. It is all that a plain call reads.
 type Index struct {
 	Entries []Entry `json:"entries,omitempty"`
 }
 
-// An Entry leads from a call to its request. One whose Operation is [Signpost] has
-// no request, and says that the caller's other index may have entries until it expires.
+// WithTerms starts the Operation of an entry whose request has Terms. No call of an earlier
+// release matches that, and so such a release only carries the entry along.
+const WithTerms = "terms:"
+
+// An Entry leads from a call to its request.
 type Entry struct {
 	Operation string    `json:"operation"` // a digest of method, protocol version and target
 	Arguments string    `json:"arguments"` // their hash
@@ -90,6 +90,9 @@ type Tool struct {
 type Default struct {
 	Path  []Step          `json:"path"`
 	Value json.RawMessage `json:"value"`
+
+	// OtherCase is set if its name was sent in another case, which some handlers take for it.
+	OtherCase bool `json:"otherCase,omitempty"`
 }
 
 // A Step leads to the member with a name, or to each item of a list or a map.
@@ -153,7 +156,7 @@ type Terms struct {
 // A Preview is an approve.Preview.
 type Preview struct {
 	Title string `json:"title"`
-	Text  string `json:"text"`
+	Text  []byte `json:"text"` // as a string, it would lose what is not UTF-8
 }
 
 // By is an approve.By.
@@ -173,7 +176,7 @@ func (t *Terms) Bind(fingerprint string) string {
 	}
 	parts := []string{fingerprint, string(t.By)}
 	for _, preview := range t.Previews {
-		parts = append(parts, record.Digest(preview.Title, preview.Text))
+		parts = append(parts, record.Digest(preview.Title, string(preview.Text)))
 	}
 	return record.Digest(parts...)
 }

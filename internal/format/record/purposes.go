@@ -10,8 +10,8 @@ const (
 
 	PageIndex     = "roundseal-page-index"     // parked.Index, by caller
 	PageRequest   = "roundseal-page-request"   // parked.Request, by link
-	ScopedIndex   = "roundseal-scoped-index"   // parked.Index, by caller and scope, which is empty for an approve.Question with none
-	ScopedRequest = "roundseal-scoped-request" // parked.Request, by link
+	ScopedIndex   = "roundseal-scoped-index"   // parked.Index, by caller and scope
+	ScopedRequest = "roundseal-scoped-request" // parked.Request with a scope or terms, by link
 	PageDecision  = "roundseal-page-decision"  // parked.Decision, by link
 	PageDraft     = "roundseal-page-draft"     // parked.Draft, by link
 
