@@ -86,7 +86,7 @@ func (w *world) fetch(on *replica, q *question, method string) (status int) {
 func (w *world) answer(action string) {
 	open := func() *question {
 		if q := last(w.asked); q != nil && q.answer == "" {
-			q.answer, q.sent, q.flow.told = action, time.Now(), false // a page can outlive a call that ended in an error
+			q.answer, q.sent, q.flow.told = action, time.Now(), q.flow.told && !q.onPage // a page can outlive a call that ended in an error
 			return q
 		}
 		return nil
