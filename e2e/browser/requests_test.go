@@ -112,7 +112,9 @@ func TestRealArgumentsStandWhereAReaderExpectsThem(t *testing.T) {
 		}
 
 		b.open(site.Park(hebrew).URL)
-		b.wantOrder(across, "לכולם", "שלום")
+		if left, _ := b.place("שלום"); left < float64(width)/2 {
+			t.Errorf("a Hebrew line starts at %v, and not on the right", left)
+		}
 		b.wantOrder(across, "/srv", "srv", "old", "*")
 		b.wantOrder(across, "-500", "500", "20")
 		b.wantOrder(across, "עכשיו", "/tmp", "tmp", "new", "מחק")

@@ -52,7 +52,7 @@ func (o *outline) block(indent string, b Block) {
 		return
 	}
 	o.lines(indent, b.Text[:offset(b.Text, head)])
-	fmt.Fprintf(o, "\n%s- (%d characters left out)", indent, length-head-tail)
+	fmt.Fprintf(&o.Builder, "\n%s- (%d characters left out)", indent, length-head-tail)
 	o.lines(indent, b.Text[offset(b.Text, length-tail):])
 }
 
