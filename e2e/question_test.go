@@ -27,6 +27,8 @@ func (p *plan) require(ctx context.Context) error {
 	return approve.Question{Key: "apply", Message: "Apply it?", Previews: []approve.Preview{preview}, By: p.by}.Require(ctx)
 }
 
+func everyone(context.Context, approve.Request, roundseal.Principal) (bool, error) { return true, nil }
+
 func (r *rig) audited() roundseal.Config {
 	config := keeping()
 	config.Audit = r.seen.audit
@@ -175,7 +177,7 @@ func TestAQuestionDoesNotHideANoToTheSameCall(t *testing.T) {
 func TestTheCallerIsNoSecondPersonUnderAnotherSpellingOfTheIssuer(t *testing.T) {
 	r := newRig(t, "gosdk", "tool")
 	r.first.Capabilities = `{}`
-	s := r.newSite(approve.Options{Allow: func(context.Context, approve.Request, roundseal.Principal) (bool, error) { return true, nil }})
+	s := r.newSite(approve.Options{Allow: everyone})
 	s.opts.SignIn = func(http.ResponseWriter, *http.Request) (*roundseal.Principal, error) {
 		return &roundseal.Principal{Issuer: "https://id.example", Subject: "alice"}, nil
 	}
@@ -242,7 +244,7 @@ func TestASecondPersonNeedsAllow(t *testing.T) {
 
 		// One replica lacks what the other has.
 		config := fleet()
-		s := r.withPages(config, approve.Options{Allow: func(context.Context, approve.Request, roundseal.Principal) (bool, error) { return true, nil }}, handler)
+		s := r.withPages(config, approve.Options{Allow: everyone}, handler)
 		link := s.link(r.first)
 		s.opts.Allow = nil
 		s.replica(config, handler)
@@ -269,7 +271,6 @@ func TestAQuestionThatNoPageCanTakeSaysWhy(t *testing.T) {
 func TestALargePreviewIsDroppedOnceItIsUsed(t *testing.T) {
 	r := newRig(t, "gosdk", "tool")
 	large := approve.Question{Key: "k", Message: "Apply?", By: approve.BySecondPerson, Previews: []approve.Preview{{Text: strings.Repeat("destroy\n", 5000)}}}
-	everyone := func(context.Context, approve.Request, roundseal.Principal) (bool, error) { return true, nil }
 	s := r.withPages(fleet(), approve.Options{Allow: everyone}, new(action).after(large.Require))
 	link := s.link(r.first)
 	r.wantIn(must(browse(link, "bob", "accept")), "destroy")
@@ -299,7 +300,6 @@ func TestAFrozenQuestionAndDraftOpen(t *testing.T) {
 		}
 		world := &plan{by: approve.BySecondPerson}
 		world.destroys.Store(14)
-		everyone := func(context.Context, approve.Request, roundseal.Principal) (bool, error) { return true, nil }
 		s := r.withPages(config, approve.Options{Allow: everyone}, new(action).after(world.require))
 		page := func(link string) string { return s.opts.BaseURL + "/" + link }
 		r.wantIn(must(browse(page(sample.First), "bob", "")), "has changed since", sample.Second)

@@ -31,14 +31,11 @@ func BlockOf(s string) Block {
 }
 
 // Count says how many items or members v has.
-func (v *Value) Count() string { return Counted(len(v.Items), v.Noun()) }
-
-// Noun returns what v's items are called.
-func (v *Value) Noun() string {
+func (v *Value) Count() string {
 	if v.Kind == Object {
-		return "member"
+		return Counted(len(v.Items), "member")
 	}
-	return "item"
+	return Counted(len(v.Items), "item")
 }
 
 // Counted returns a phrase such as "1 line" or "1,200 lines".

@@ -21,8 +21,10 @@ func isRightToLeft(r rune) bool { return r >= 0x0590 && unicode.Is(rightToLeft, 
 
 func isOtherLetter(r rune) bool { return unicode.IsLetter(r) && !isRightToLeft(r) }
 
+func isOtherAlphanumeric(r rune) bool { return alphanumeric(r) && !isRightToLeft(r) }
+
 // hasOrder reports whether the place of r among its neighbours matters, as in a number or a path.
-func hasOrder(r rune) bool { return alphanumeric(r) && !isRightToLeft(r) || r == '/' || r == '\\' }
+func hasOrder(r rune) bool { return isOtherAlphanumeric(r) || r == '/' || r == '\\' }
 
 // rightToLeftStart returns the size of the start of word that is ordinary right-to-left
 // writing: all of שלום or ו/או, the first two characters of ב-2024, and none of a path.
@@ -31,7 +33,7 @@ func rightToLeftStart(word string) int {
 	if first < 0 || strings.ContainsFunc(word[:first], hasOrder) {
 		return 0
 	}
-	other := strings.IndexFunc(word, func(r rune) bool { return alphanumeric(r) && !isRightToLeft(r) })
+	other := strings.IndexFunc(word, isOtherAlphanumeric)
 	switch {
 	case other < 0 && !strings.ContainsAny(word[strings.LastIndexFunc(word, isRightToLeft):], `/\`):
 		return len(word)

@@ -4,10 +4,8 @@ import "strings"
 
 // The remarks on a name or a value.
 const (
-	RemarkRepeated   = "repeated name"
-	RemarkAsSent     = "invalid Unicode, as sent"
-	RemarkNoObject   = "not an object"
-	RemarkUnreadable = "not readable as JSON"
+	RemarkRepeated = "repeated name"
+	RemarkAsSent   = "invalid Unicode, as sent"
 )
 
 // Flat returns v whole and on one line, with escapes, for a page.
@@ -68,7 +66,7 @@ func (v *Value) Remark() string {
 	case Object:
 		return ""
 	case Unreadable:
-		return RemarkUnreadable
+		return "not readable as JSON"
 	}
-	return RemarkNoObject
+	return "not an object"
 }

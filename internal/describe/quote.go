@@ -95,7 +95,7 @@ func (m medium) quoteWhole(s string) string {
 	for at := 0; at < len(s); {
 		r, size := utf8.DecodeRuneInString(s[at:])
 		character := s[at : at+size]
-		if run++; r != ' ' && !unicode.In(r, unicode.Mn, unicode.Me) {
+		if run++; r != ' ' && !isMark(r) {
 			run = 0
 		}
 		switch {

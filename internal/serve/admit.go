@@ -79,8 +79,7 @@ func (r *round[R, Q]) start(ctx context.Context) (err error) {
 	}
 	var stop *asking.Stop
 	if r.current, stop, err = asking.Start(ctx, input); err != nil {
-		r.Guard.Fail(ctx, r.call(ctx), roundseal.CauseMisuse, err)
-		return Opaque(err)
+		return r.misuse(ctx, err)
 	}
 	for _, key := range r.current.Unseen() {
 		r.log(ctx, slog.LevelInfo, r.call(ctx), "roundseal: the client refused a question too fast to have shown it, so that is no answer, and the question goes to a page",

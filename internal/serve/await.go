@@ -80,10 +80,11 @@ func (s *server[R, Q]) awaitAnswer(ctx context.Context, at *atPage[R, Q], reques
 
 // notOpened ends a call whose page did not open, unless the client can ask after all.
 func (s *server[R, Q]) notOpened(ctx context.Context, at *atPage[R, Q], request *approval.Request, err error) step[R, Q] {
-	instead := at.otherwise
+	instead, subject := at.otherwise, request.Subject()
 	cut := func(q parked.Question) bool {
-		asked := question{Elicitation: Elicitation{Message: q.Message}, kind: q.Kind, notice: q.Notice, indented: indented(request.Subject(), q.Message)}
-		return q.Kind != journal.Approve && s.exchange.Client(ctx).cuts(asked)
+		return q.Kind != journal.Approve && s.exchange.Client(ctx).cuts(question{
+			Elicitation: Elicitation{Message: q.Message}, kind: q.Kind, notice: q.Notice, indented: indented(subject, q.Message),
+		})
 	}
 	// The call that parked it has left. Only one that starts anew has a way to the client.
 	if at.Parked == nil && at.tokenID == "" && !s.OnlyPages() && slices.ContainsFunc(request.Questions, cut) {

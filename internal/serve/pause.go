@@ -57,10 +57,11 @@ func (r *round[R, Q]) pauseFor(pending []asking.Question) draft[R, Q] {
 	}
 	d := draft[R, Q]{reply: Reply[R, Q]{Paused: true, State: r.resumed.State}, asked: pending}
 	for _, q := range pending {
+		problem := problemOf(q.Misfit)
 		d.questions = append(d.questions, question{
 			Elicitation: Elicitation{Key: q.Key, Message: q.Message, URL: q.URL, Schema: q.Sent},
 			needs:       URL.If(q.URL != "") | Form.If(q.URL == ""), kind: q.Kind, terms: q.Terms,
-			again: q.Misfit.Why, problem: problemOf(q.Misfit), notice: problemOf(q.Misfit),
+			again: q.Misfit.Why, problem: problem, notice: problem,
 		})
 	}
 	return d

@@ -28,13 +28,13 @@ func (r *round[R, Q]) route(ctx context.Context, client Client, d draft[R, Q]) (
 		client.habits().reusesAnswers && r.couldPark(ctx, d.questions)
 	switch {
 	case secondPerson && r.Pages != nil && !r.Pages.Site().HasAllow():
-		return false, r.misuse(ctx, "approve.BySecondPerson needs pages that know who may approve: make them with approve.New, and set Options.Allow")
+		return false, r.misuse(ctx, errors.New("roundseal: approve.BySecondPerson needs pages that know who may approve: make them with approve.New, and set Options.Allow"))
 	case wanted && r.Pages != nil && fitsAPage(d.questions):
 		return true, r.checkCanPark(ctx, refusal)
 	case r.OnlyPages() && needs&(Form|URL) != 0:
 		return false, r.FitsNoPage(ctx, r.call(ctx))
 	case onlyPage:
-		return false, r.misuse(ctx, "approve.Require needs approval pages, and so does approve.Question: set the adapter's Options.Pages")
+		return false, r.misuse(ctx, errors.New("roundseal: approve.Require needs approval pages, and so does approve.Question: set the adapter's Options.Pages"))
 	case tooLong:
 		r.Guard.Fail(ctx, r.call(ctx), roundseal.CauseTooLarge,
 			fmt.Errorf("roundseal: the message of a Require is over %d characters, which only an approval page shows: set the adapter's Options.Pages", asking.MaxShownMessage))
@@ -43,12 +43,6 @@ func (r *round[R, Q]) route(ctx context.Context, client Client, d draft[R, Q]) (
 		return false, r.cannotAsk(ctx, r.call(ctx), refusal)
 	}
 	return false, nil
-}
-
-func (s *server[R, Q]) misuse(ctx context.Context, what string) error {
-	err := errors.New("roundseal: " + what)
-	s.Guard.Fail(ctx, s.call(ctx), roundseal.CauseMisuse, err)
-	return Opaque(err)
 }
 
 // FitsNoPage ends a call under Always whose question would have to go to the

@@ -107,3 +107,9 @@ func (s *server[R, Q]) bug(ctx context.Context, err error) error {
 	s.log(ctx, slog.LevelError, s.call(ctx), "roundseal: the call failed because of a mistake in the handler's code", slog.String("error", err.Error()))
 	return Opaque(err)
 }
+
+// misuse logs and counts a mistake in the server's set-up, and returns the error for the client.
+func (s *server[R, Q]) misuse(ctx context.Context, err error) error {
+	s.Guard.Fail(ctx, s.call(ctx), roundseal.CauseMisuse, err)
+	return Opaque(err)
+}

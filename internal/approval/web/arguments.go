@@ -29,7 +29,7 @@ type panel struct {
 	Title string
 	HTML  template.HTML
 	legend
-	Wide bool // it is more than a few short values
+	Wide bool // the arguments are more than a few short values
 }
 
 // A drawing is the tree of a call's arguments, on its way to HTML.
@@ -72,7 +72,7 @@ func previewOf(preview parked.Preview) *panel {
 		p.within(`<p class="size">`, block.Summary, "</p>")
 		p.block(block, false) // it never scrolls, since a plan has its total at the end
 	}
-	return &panel{preview.Title, p.result(), p.legend, true}
+	return &panel{Title: preview.Title, HTML: p.result(), legend: p.legend}
 }
 
 // value draws v at this depth. Crowded is set within a long list.

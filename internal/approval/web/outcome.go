@@ -36,7 +36,10 @@ type outcome struct {
 	Title, Advice string
 }
 
-const titleLost = "This request is no longer valid"
+const (
+	titleLost      = "This request is no longer valid"
+	advicePastAYes = " " + history.TextPastAYes + ", so check before it is tried again."
+)
 
 // outcomeOf describes a request that is no longer open, and claims only what the
 // records show. Own is set if the reader made the call, and linked if the page leads
@@ -92,7 +95,7 @@ func outcomeOf(request *approval.Request, status approval.Status, own, linked bo
 		return outcome{finished, answered + ", and the call has finished", to("Your assistant can tell you what it did.", "Whoever made the request can tell you what it did.")}, false
 	case round.State == history.Failed && round.NotEntered:
 		if round.PastAYes {
-			again = " " + history.TextPastAYes + ", so check before it is tried again."
+			again = advicePastAYes
 		}
 		return outcome{stopped, answered + ", but the call was stopped", "It ended at a question or a check, and nothing after that ran." + again}, false
 	case round.State == history.Failed:
@@ -129,7 +132,7 @@ func notTaken(status approval.Status, linked bool) outcome {
 		o.Advice += " The question was asked again."
 	case status.Round.State == history.Failed && status.Round.Again != nil:
 		if o.Advice += " The call ended at this question, and nothing after that ran."; status.Round.PastAYes {
-			o.Advice += " " + history.TextPastAYes + ", so check before it is tried again."
+			o.Advice += advicePastAYes
 		}
 	default:
 		o.Advice += " The assistant has the next step."
