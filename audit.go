@@ -14,7 +14,7 @@ type Decision struct {
 	// has the ID of each yes that it rested on.
 	ID string
 
-	Time time.Time // of the click on a page, and otherwise of the report
+	Time time.Time // of the click on a page, and otherwise of the report or of a grant's use
 	Call Call      // with no Token
 
 	// Key and Message are the question's. For a no that came through the client,
@@ -24,6 +24,14 @@ type Decision struct {
 	Verdict  Verdict
 	OnPage   bool       // it was given on an approval page, and not through the client
 	Approver *Principal // who was signed in at the page, or nil
+
+	// Comment is what the person wrote with a no on a page, in at most 500 characters.
+	// It is a stranger's text, so escape it wherever you show it.
+	Comment string
+
+	// GrantID is set if nobody was asked, because a grant allowed the call. It is the
+	// ID of the yes that gave the grant, whose Approver this has too.
+	GrantID string
 }
 
 // A Verdict is what a [Decision] says.
@@ -33,7 +41,7 @@ type Verdict string
 const (
 	VerdictApproved Verdict = "approved"
 	VerdictDeclined Verdict = "declined"
-	VerdictCanceled Verdict = "canceled" // dismissed, or answered with neither yes nor no
+	VerdictCanceled Verdict = "canceled" // dismissed, withdrawn, or answered with neither yes nor no
 )
 
 // Audits reports whether [Config.Audit] is set, for adapters.

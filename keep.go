@@ -60,7 +60,8 @@ func (r *Round) historyTerms(ctx context.Context, answers map[string]json.RawMes
 	terms := history.Terms{
 		Book: r.guard.book, ID: r.opened.ID, Caller: (*parked.Person)(r.call.Principal), Journal: r.resumed.Journal,
 		KeepsReply: r.policy.KeepResult > 0 && r.singleUse,
-		Life:       func() time.Duration { return max(r.policy.KeepResult, claimLife(r.opened.ExpiresAt)) },
+		KeepFor:    r.policy.KeepResult,
+		ClaimLife:  func() time.Duration { return claimLife(r.opened.ExpiresAt) },
 		Failed: func(err error) {
 			r.guard.log(ctx, slog.LevelWarn, "roundseal: a round's progress or reply is not kept, so a retry or a page may not learn of it", r.call,
 				slog.Bool("kept", false), slog.String("error", err.Error()))

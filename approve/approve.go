@@ -29,6 +29,11 @@
 //
 // Nobody can judge "apply run-CZ3k". A [Question] also shows what the action would
 // do, and its yes counts only while that stays the same.
+//
+// # When there are many
+//
+// Each person has an inbox, in which they answer several requests at once and follow
+// their own. With [Question.GrantFor], one yes can also allow a tool for a while.
 package approve
 
 import (

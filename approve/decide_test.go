@@ -28,7 +28,7 @@ func TestAClickDecidesAndTheLinkThenShowsIt(t *testing.T) {
 		if d := request.Decision(); d == nil || d.Accepted != (button == yes) || d.Approver.Subject != caller || d.Approver.Issuer != pagetest.Issuer {
 			t.Fatalf("%s: the decision is %+v", button, d)
 		}
-		lacks(t, get(t, request.URL, caller).want(200, shown, "Answered by", `"ACME-7731"`).body, "<form")
+		lacks(t, get(t, request.URL, caller).want(200, shown, "Answered by", `"ACME-7731"`).body, answerButtons...)
 	}
 }
 

@@ -66,6 +66,9 @@ var tags = regexp.MustCompile(`(?s)<head>.*</head>|<[^>]*>`)
 // text returns what a person reads.
 func (r response) text() string { return html.UnescapeString(tags.ReplaceAllString(r.body, "")) }
 
+// main returns the page up to its footer, which links to the inbox.
+func (r response) main() string { return strings.Split(r.body, "<footer>")[0] }
+
 func (r response) want(status int, texts ...string) response {
 	r.t.Helper()
 	if r.status != status {
@@ -79,6 +82,16 @@ func (r response) want(status int, texts ...string) response {
 func (r response) wantNoRequest() response {
 	r.t.Helper()
 	lacks(r.t, r.body, "ACME-7731", "Send the money", "transfer", "<form")
+	return r
+}
+
+var answerButtons = []string{`value="accept"`, `value="decline"`}
+
+// wantNoQuestion wants the default request's arguments, and neither its message nor a way to answer.
+func (r response) wantNoQuestion() response {
+	r.t.Helper()
+	contains(r.t, r.text(), "250", "ACME-7731", "transfer")
+	lacks(r.t, r.body, append(answerButtons, "Send the money")...)
 	return r
 }
 

@@ -14,7 +14,8 @@ type LocalOptions struct {
 	// it from the client and from standard output and error. Its error fails the
 	// call, unless the page has been fetched. The default runs the command in the
 	// BROWSER variable or, without one, the system's browser, and fails if the page
-	// is not fetched within 20 seconds.
+	// is not fetched within 20 seconds. It opens no tab while another is unanswered,
+	// whose page then leads to an inbox. Your own Open gets every link, and no inbox.
 	Open func(url string) error
 
 	// Always sends every question to a page, also for clients that say they can ask.

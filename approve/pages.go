@@ -3,6 +3,7 @@ package approve
 import (
 	"context"
 	"errors"
+	"fmt"
 	"net/http"
 	"net/url"
 	"path"
@@ -34,9 +35,10 @@ type Options struct {
 	SignIn func(http.ResponseWriter, *http.Request) (*roundseal.Principal, error)
 
 	// Allow says who may see and decide a [Require], or a [Question] that is not
-	// [ByCaller]. It is asked when the page is opened, and again at the click. The
-	// default, and the rule for every other question, is the caller: the same issuer
-	// and subject.
+	// [ByCaller]. It is asked when the page is opened, and again at the click. An
+	// inbox asks it about each open request, several at once, and gives it 2 seconds.
+	// The default, and the rule for every other question, is the caller: the same
+	// issuer and subject.
 	Allow func(ctx context.Context, request Request, person roundseal.Principal) (bool, error)
 
 	// Notify, if set, is told once of each new request, to pass its link on; only a
@@ -47,6 +49,17 @@ type Options struct {
 
 	// Always sends every question to a page, also for clients that say they can ask.
 	Always bool
+
+	// Answered, if set, is told of each yes, no or withdrawal of a confirmation when it is
+	// given, such as to tell the caller. It cannot undo it, and a yes has run nothing yet.
+	// It is not told again if the replica or the store fails just then, so keep your
+	// records in Config.Audit. The page waits for it for 2 seconds, and its context ends after 30.
+	Answered func(context.Context, Request, roundseal.Decision)
+
+	// DisplayName returns what to call a person on a page. The default is the subject, which
+	// also stands in for an empty name, and for one that takes over a second. Return
+	// no name that people can choose for themselves, since approvers go by it.
+	DisplayName func(context.Context, roundseal.Principal) string
 }
 
 // A Request is a paused call that waits for a person.
@@ -85,7 +98,7 @@ func New(guard *roundseal.Guard, options Options) (*Pages, error) {
 	if err != nil {
 		return nil, err
 	}
-	public := web.Public{Base: base, Always: options.Always, SignIn: options.SignIn}
+	public := web.Public{Base: base, Always: options.Always, SignIn: options.SignIn, DisplayName: options.DisplayName}
 	if options.Allow != nil {
 		public.Allow = func(ctx context.Context, request *approval.Request, url string, person roundseal.Principal) (bool, error) {
 			return options.Allow(ctx, exported(request, url), person)
@@ -96,11 +109,32 @@ func New(guard *roundseal.Guard, options Options) (*Pages, error) {
 			return options.Notify(ctx, exported(request, url))
 		}
 	}
+	if options.Answered != nil {
+		public.OnAnswer = func(ctx context.Context, request *approval.Request, url string, decision roundseal.Decision) {
+			options.Answered(ctx, exported(request, url), decision)
+		}
+	}
 	lot, err := web.NewPublic(guard, public)
 	return (*Pages)(lot), err
 }
 
-// ServeHTTP shows a request's page, and takes its answer.
+// Pending returns the open requests that Options.Allow decides, oldest first, for reminders
+// and dashboards. It does not ask Allow, so check for yourself who may see them. It reads
+// the store three times for each, and fails if that cannot say.
+func (p *Pages) Pending(ctx context.Context) ([]Request, error) {
+	lot := (*approval.Lot)(p)
+	open, err := lot.Pending(ctx)
+	if err != nil {
+		return nil, fmt.Errorf("approve: cannot list the open requests: %w", err)
+	}
+	var requests []Request
+	for _, request := range open {
+		requests = append(requests, exported(request, lot.Site().Offer(request.Link)))
+	}
+	return requests, nil
+}
+
+// ServeHTTP shows a request's page or, at BaseURL and a slash, the person's inbox, and takes their answers.
 func (p *Pages) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	web.SiteOf((*approval.Lot)(p)).ServeHTTP(w, r)
 }

@@ -124,7 +124,7 @@ func TestAllowIsAskedAgainAtTheClick(t *testing.T) {
 		return person.Subject != request.Call.Principal.Subject && !revoked.Load(), nil
 	}})
 	request := site.Park(pagetest.Pause{})
-	post(t, request.URL, caller, yes).want(403, "someone else has to approve").wantNoRequest()
+	post(t, request.URL, caller, yes).want(403, "someone else has to approve").wantNoQuestion()
 	get(t, request.URL, other).want(200, "Requested by"+caller)
 	if r := asked.Load(); r.URL != request.URL || r.Key != "sure" || r.Message != "Send the money?" || r.Call.Token != "" || !r.ExpiresAt.Equal(request.ExpiresAt) {
 		t.Errorf("Allow got %+v", r)
@@ -146,8 +146,8 @@ func TestACallerWhoMayNotApproveIsToldTheOutcome(t *testing.T) {
 	site := pagetest.New(t, approve.Options{Allow: func(context.Context, approve.Request, roundseal.Principal) (bool, error) { return false, nil }})
 	told := func(request *pagetest.Request, status int, outcome string) {
 		t.Helper()
-		lacks(t, get(t, request.URL, caller).want(status, outcome).wantNoRequest().text(), "Pass this link")
-		post(t, request.URL, caller, yes).want(403, outcome, "was not used").wantNoRequest()
+		lacks(t, get(t, request.URL, caller).want(status, outcome).wantNoQuestion().text(), "pass this link")
+		post(t, request.URL, caller, yes).want(403, outcome, "was not used").wantNoQuestion()
 		lacks(t, get(t, request.URL, other).want(403, "not yours").text(), outcome)
 	}
 	told(site.Park(pagetest.Pause{}).Settle(parked.Decision{}), 200, "Declined")

@@ -3,6 +3,7 @@ package approve
 import (
 	"context"
 	"fmt"
+	"time"
 
 	"github.com/roundseal/roundseal/internal/asking"
 	"github.com/roundseal/roundseal/internal/format/parked"
@@ -14,6 +15,11 @@ type Question struct {
 	Key, Message string
 	Previews     []Preview // what the action would do
 	By           By        // who answers
+
+	// GrantFor, if set, gives the page a third button: a yes that also allows this caller
+	// to pass the question with this Key, for this tool and with any arguments, for that
+	// long. Nobody sees those calls, but each is audited. It needs [ByCaller].
+	GrantFor time.Duration
 }
 
 // A Preview shows what an action would do to the world as it is now, such as a dry
@@ -40,7 +46,8 @@ const (
 // stored has the names under which each By is kept.
 var stored = []parked.By{ByAllow: parked.ByAllow, ByCaller: parked.ByCaller, BySecondPerson: parked.BySecondPerson}
 
-// Require asks q, and returns nil once it has a yes. Any other answer ends the call.
+// Require asks q, and returns nil once it has a yes, or a grant covers it. Any other
+// answer ends the call.
 //
 // Compute the previews afresh in every round, and never keep them in an ask.Memo.
 // If q has changed since the yes, it is asked again with a notice that says so, and
@@ -51,7 +58,10 @@ func (q Question) Require(ctx context.Context) error {
 	if q.By < 0 || int(q.By) >= len(stored) {
 		return fmt.Errorf("approve: question %.100q has an unknown By: use ByAllow, ByCaller or BySecondPerson", q.Key)
 	}
-	terms := parked.Terms{By: stored[q.By]}
+	if q.GrantFor < 0 || q.GrantFor > 0 && q.By != ByCaller {
+		return fmt.Errorf("approve: question %.100q has a GrantFor that is negative, or is not ByCaller: only callers can give a grant, to themselves, so set By to ByCaller or leave GrantFor out", q.Key)
+	}
+	terms := parked.Terms{By: stored[q.By], GrantFor: q.GrantFor}
 	for _, preview := range q.Previews {
 		terms.Previews = append(terms.Previews, parked.Preview{Title: preview.Title, Text: []byte(preview.Text)})
 	}

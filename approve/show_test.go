@@ -47,7 +47,7 @@ func TestAnUnknownLinkSaysSo(t *testing.T) {
 	site := pagetest.New(t, approve.Options{})
 	request := site.Park(pagetest.Pause{})
 	for _, url := range []string{
-		site.BaseURL, site.BaseURL + "/" + strings.Repeat("a", 26), request.URL[:len(request.URL)-1], request.URL + "/x", request.URL + "%00",
+		site.BaseURL + "//", site.BaseURL + "/" + strings.Repeat("a", 26), request.URL[:len(request.URL)-1], request.URL + "/x", request.URL + "%00",
 		site.BaseURL + "x/" + request.Link, strings.TrimSuffix(site.BaseURL, "approve") + request.Link,
 	} {
 		get(t, url, caller).want(404, "not known").wantNoRequest()
@@ -104,7 +104,7 @@ func TestThePageSaysOnlyWhatTheRecordsShow(t *testing.T) {
 			request.Expire()
 		}
 		shown := get(t, request.URL, caller).want(200, c.want, "Send the money?")
-		if lacks(t, shown.body, "<form"); c.want != "has finished" {
+		if lacks(t, shown.body, answerButtons...); c.want != "has finished" {
 			lacks(t, shown.body, "has finished")
 		}
 	}
@@ -132,7 +132,7 @@ func TestTextStaysText(t *testing.T) {
 	open := get(t, request.URL, caller).want(200)
 	post(t, request.URL, caller, yes).want(303)
 	for _, shown := range []response{open, get(t, request.URL, caller).want(200)} {
-		lacks(t, shown.body, "<a href=", "<script", `href="https://x`)
+		lacks(t, shown.main(), "<a href=", "<script", `href="https://x`)
 		lacks(t, strings.Split(shown.body, "<style>")[0]+shown.text(), "\u202e")
 		if n := strings.Count(shown.text(), `<a href=https://x.example>[x](https://x.example)<script>⟦U+202E⟧`); n < 18 {
 			t.Errorf("the text is shown %d times:\n%s", n, shown.text())
@@ -157,7 +157,7 @@ func TestAVisitIsALinkOnlyToTheWeb(t *testing.T) {
 	} {
 		shown := get(t, site.Park(pagetest.Pause{Questions: []parked.Question{{Key: "k", Message: "Pay.", URL: url}}}).URL, caller).want(200, url)
 		if host == "" {
-			lacks(t, shown.body, "<a ")
+			lacks(t, shown.main(), "<a ")
 		} else {
 			contains(t, shown.body, `rel="noopener noreferrer">Open `+host+" in")
 		}

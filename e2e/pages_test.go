@@ -43,7 +43,7 @@ func TestAPageAnswersForOneCallOnce(t *testing.T) {
 
 		bob, elsewhere, raised := r.first, r.first, r.first
 		bob.User, elsewhere.Target, raised.Arguments = "bob", strings.Replace(r.first.Target, "op", "other", 1), `{"amount":"2"}`
-		if s.link(bob) == link || s.link(elsewhere) == link || !r.isResource() && s.link(raised, "other arguments") == link {
+		if s.link(bob) == link || s.link(elsewhere) == link || !r.isResource() && s.link(raised) == link {
 			r.Error("another call got the link")
 		}
 		r.ran(&act, 0)

@@ -147,7 +147,7 @@ func TestANoToAQuestionHoldsIfItIsNotAskedAgain(t *testing.T) {
 		link := s.link(r.first)
 		other := r.first
 		other.Arguments = `{"amount":2}`
-		s.link(other, "other arguments")
+		s.link(other)
 		s.press(link, "decline")
 		world.destroys.Store(0)
 		r.told(r.send(r.first), "declined on the approval page")
@@ -221,7 +221,7 @@ func TestByDecidesWhoAnswers(t *testing.T) {
 				if person == c.may {
 					continue
 				}
-				if page, err := browse(link, person, button); err == nil || strings.Contains(page, "to destroy") {
+				if page, err := browse(link, person, button); (err == nil) != (person == "alice" && button == "") || strings.Contains(page, "to destroy") {
 					t.Errorf("%+v: %s got %v", c, person, err)
 				}
 			}

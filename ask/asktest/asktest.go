@@ -13,6 +13,7 @@ import (
 	"fmt"
 	"log/slog"
 	"slices"
+	"time"
 
 	"github.com/roundseal/roundseal"
 	"github.com/roundseal/roundseal/approve"
@@ -33,6 +34,7 @@ type Question struct {
 	// These are an approve.Question's.
 	Previews []approve.Preview
 	By       approve.By
+	GrantFor time.Duration
 }
 
 // An Answer is the user's reply to the question with a given key.

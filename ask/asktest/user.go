@@ -63,6 +63,7 @@ func (u *user) Announce(ctx context.Context, _ *approval.Place, request *approva
 	if terms := request.Questions[0].Terms; terms != nil { // which is alone on its page
 		asked := &u.asked[len(u.asked)-1]
 		asked.By = map[parked.By]approve.By{parked.ByCaller: approve.ByCaller, parked.BySecondPerson: approve.BySecondPerson}[terms.By]
+		asked.GrantFor = terms.GrantFor
 		for _, preview := range terms.Previews {
 			asked.Previews = append(asked.Previews, approve.Preview{Title: preview.Title, Text: string(preview.Text)})
 		}
@@ -85,10 +86,14 @@ func (u *user) Announce(ctx context.Context, _ *approval.Place, request *approva
 	return u.stuck
 }
 
-func (*user) Name() string                     { return "asktest" }
-func (*user) Admits(*roundseal.Principal) bool { return true }
-func (*user) Offer(string) string              { return "" }
-func (*user) Announces() bool                  { return true }
-func (*user) HasAllow() bool                   { return true }
-func (*user) AwaitTab(context.Context, string) {}
-func (*user) Zone() *time.Location             { return time.UTC }
+func (*user) Answered(context.Context, *approval.Request, *parked.Decision) {}
+
+func (*user) Whose(string) (list, grants string) { return "", "" }
+func (*user) InInbox(string) bool                { return false }
+func (*user) Name() string                       { return "asktest" }
+func (*user) Admits(*roundseal.Principal) bool   { return true }
+func (*user) Offer(string) string                { return "" }
+func (*user) Announces() bool                    { return true }
+func (*user) HasAllow() bool                     { return true }
+func (*user) AwaitTab(context.Context, string)   {}
+func (*user) Zone() *time.Location               { return time.UTC }

@@ -18,10 +18,10 @@ const MaxWaiting = 4 * maxOpen
 type callers struct {
 	mu      sync.Mutex
 	waiting map[string]int   // by caller
-	turns   map[string]*turn // by index
+	turns   map[string]*turn // by index or list
 }
 
-// A turn lets this process change one index for one call at a time. Were they all
+// A turn lets this process change one index or list for one call at a time. Were they all
 // to race, each swap that won would send the others back to read.
 type turn struct {
 	taken   chan struct{}
@@ -50,7 +50,7 @@ func (l *Lot) Enter(caller *roundseal.Principal) (leave func(), ok bool) {
 	}, true
 }
 
-// inTurn calls edit once it is this call's turn at the index with this id.
+// inTurn calls edit once it is this call's turn at the record with this id.
 func (c *callers) inTurn(ctx context.Context, id string, edit func(*turn) error) error {
 	c.mu.Lock()
 	t := c.turns[id]

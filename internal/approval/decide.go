@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/roundseal/roundseal/internal/format/journal"
 	"github.com/roundseal/roundseal/internal/format/parked"
 	"github.com/roundseal/roundseal/internal/history"
 	"github.com/roundseal/roundseal/internal/report"
@@ -24,7 +23,9 @@ func (l *Lot) Decide(ctx context.Context, r *Request, proposal parked.Decision) 
 	if listed, err := r.listed(ctx); !listed || r.Expired() {
 		return false, err
 	}
-	proposal.Time = time.Now()
+	if proposal.Time = time.Now(); proposal.Withdrawn {
+		proposal = withdrawal(proposal)
+	}
 	value, err := parked.Encode(&proposal)
 	if err != nil {
 		return false, err
@@ -44,15 +45,30 @@ func (l *Lot) Decide(ctx context.Context, r *Request, proposal parked.Decision) 
 	if err != nil {
 		return false, fmt.Errorf("%w: %w", ErrUnsure, err)
 	}
-	if ours && !proposal.Accepted { // no call may come to collect it
-		l.reportNo(ctx, r, Status{Decision: &proposal, stored: stored})
-		for _, q := range r.Questions {
-			if q.AnswerID != "" && !proposal.Canceled {
-				l.book.NoteNo(ctx, history.Question{Caller: r.Caller, ID: q.AnswerID, KeepFor: time.Duration(r.KeepForMs) * time.Millisecond}, proposal.Time, q.Earlier)
-			}
-		}
+	if ours {
+		l.publish(ctx, r, Status{Decision: &proposal, stored: stored})
 	}
 	return ours, nil
+}
+
+// publish tells of a decision that has just been made.
+func (l *Lot) publish(ctx context.Context, r *Request, s Status) {
+	if !s.Decision.Accepted { // no call may come to collect it
+		l.NoteNo(ctx, r, s.Decision)
+		l.reportNo(ctx, r, s)
+	}
+	l.listAnswered(ctx, r, s.Decision)
+	l.site.Answered(context.WithoutCancel(ctx), r, s.Decision)
+}
+
+// NoteNo lets the next identical call know of a no, for as long as the request's page
+// does. That call's question gets a notice, and no grant covers it.
+func (l *Lot) NoteNo(ctx context.Context, r *Request, no *parked.Decision) {
+	for _, q := range r.Questions {
+		if q.AnswerID != "" && (!no.Canceled || no.Withdrawn) {
+			l.book.NoteNo(ctx, history.Question{Caller: r.Caller, ID: q.AnswerID, KeepFor: r.life()}, no, q.Earlier)
+		}
+	}
 }
 
 const (
@@ -79,7 +95,12 @@ func (l *Lot) reportNo(ctx context.Context, r *Request, s Status) (busy bool) {
 	edit := func(guess *shelf.Record, change func(*parked.Decision) bool) (shelf.Record, error) {
 		ctx, cancel := writing(ctx, r.index.call.Principal)
 		defer cancel()
-		return l.editDecision(ctx, r, guess, change)
+		return l.editDecision(ctx, r, guess, func(d *parked.Decision) bool {
+			if d.Accepted { // whose token a withdrawal has claimed
+				*d = *s.Decision
+			}
+			return change(d)
+		})
 	}
 	lease, ours := leaseFor(reportLease), false
 	leased, err := edit(&s.stored, func(d *parked.Decision) bool {
@@ -91,9 +112,8 @@ func (l *Lot) reportNo(ctx context.Context, r *Request, s Status) (busy bool) {
 		return busy
 	}
 	var failed error
-	for _, q := range r.Questions {
-		no := journal.Entry{Key: q.Key, Kind: q.Kind, Message: q.Message, Action: s.Decision.Action(), Decision: journal.DecisionID(r.TokenID, q.Key)}
-		failed = errors.Join(failed, report.Decision(ctx, l.guard, r.index.call, no, s.Decision))
+	for _, no := range r.Reports(s.Decision) {
+		failed = errors.Join(failed, report.Decision(ctx, l.guard, r.index.call, no))
 	}
 	_, _ = edit(&leased, func(d *parked.Decision) bool {
 		d.Reported, d.ReportingUntil = d.Reported || failed == nil, time.Time{}

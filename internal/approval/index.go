@@ -114,10 +114,8 @@ type Place struct {
 	// Parked is the request, if that was parked just now.
 	Parked *Request
 
-	// Others is set if the caller has a request for this operation with other arguments.
-	Others bool
-
-	index *index
+	index    *index
+	siblings []string // the links of the caller's requests for this operation with other arguments
 }
 
 func operationOf(call roundseal.Call) string {
@@ -135,7 +133,7 @@ func (x *index) placeIn(entries []parked.Entry, arguments func() string) *Place 
 				place.Entry = entry
 			}
 		case !entry.Taken:
-			place.Others = true
+			place.siblings = append(place.siblings, entry.Link)
 		}
 	}
 	return place
@@ -156,6 +154,28 @@ func (l *Lot) Find(ctx context.Context, scope string, call roundseal.Call) (*Pla
 		return nil, err
 	}
 	return x.placeIn(entries, sync.OnceValue(func() string { return arghash.Sum(call.Arguments) })), nil
+}
+
+// Approved returns the arguments of the caller's other requests for this operation that have
+// a yes which no call has come for, newest first. It leaves out what the store cannot say in time.
+func (p *Place) Approved(ctx context.Context, limit int) (arguments [][]byte) {
+	ctx, cancel := context.WithTimeout(ctx, time.Second)
+	defer cancel()
+	l, links := p.index.lot, slices.Clone(p.siblings[max(0, len(p.siblings)-maxOpen):])
+	slices.Reverse(links)
+	for i, yes := range Each(links, func(link string) bool {
+		stored, _ := l.decisions.Get(ctx, l.id(link))
+		d := parked.Decode[parked.Decision](stored.Value)
+		return d != nil && d.Accepted && d.TakenAt.IsZero()
+	}) {
+		if !yes || len(arguments) == limit {
+			continue
+		}
+		if r, err := l.Open(ctx, links[i]); err == nil && !r.Trimmed {
+			arguments = append(arguments, r.Arguments)
+		}
+	}
+	return arguments
 }
 
 // Forget takes the place out of its index, and reports whether it was there. A failure is logged.

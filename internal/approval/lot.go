@@ -6,11 +6,16 @@
 //	Open ─────┼─ no ──▶ Declined ─── a call claims its token ─▶ Taken
 //	          └─ time runs out ───▶ Expired
 //
+//	Open, Approved ── its caller takes it back ─▶ Withdrawn
 //	Open, Approved, Declined ── its index no longer lists it ─▶ Lost
 //
 // A request is three records. The request has the token and the questions. The
 // decision is written once, by the first click. The caller's index leads from a
-// call to its link. The token's claim alone lets one call have the decision.
+// call to its link. The token's claim alone lets one call have the decision,
+// or its caller take a yes back.
+//
+// Lists lead an inbox to requests, and decide none. A grant lets later calls pass
+// without a request.
 package approval
 
 import (
@@ -19,6 +24,7 @@ import (
 	"time"
 
 	"github.com/roundseal/roundseal"
+	"github.com/roundseal/roundseal/internal/format/parked"
 	"github.com/roundseal/roundseal/internal/format/record"
 	"github.com/roundseal/roundseal/internal/history"
 	"github.com/roundseal/roundseal/internal/poll"
@@ -36,6 +42,7 @@ type Lot struct {
 
 	plain, scoped     wing
 	decisions, drafts shelf.Shelf
+	lists, grants     shelf.Shelf
 
 	callers *callers
 	answers *poll.Group[Status]   // by link
@@ -72,6 +79,16 @@ type Site interface {
 	// that finds the request open calls it. It logs its error, which does not quote the link.
 	Announce(ctx context.Context, place *Place, request *Request) error
 
+	// InInbox reports whether Announce has left a link to the inbox of a tab that is open.
+	InInbox(link string) bool
+
+	// Answered is told of a request's decision once that is stored, and of its withdrawal.
+	Answered(ctx context.Context, request *Request, decision *parked.Decision)
+
+	// Whose returns the names of the list and of the grants that belong to a person, given
+	// by [OwnerOf]. List is empty if there is no inbox.
+	Whose(owner string) (list, grants string)
+
 	// AwaitTab holds up a call's last reply for a moment, if the pages may end with
 	// that, and the tab that answered link has yet to load the outcome.
 	AwaitTab(ctx context.Context, link string)
@@ -95,6 +112,7 @@ func New(guard *roundseal.Guard, site Site, always bool) (*Lot, error) {
 		record.PageIndex: &l.plain.indexes, record.PageRequest: &l.plain.requests,
 		record.ScopedIndex: &l.scoped.indexes, record.ScopedRequest: &l.scoped.requests,
 		record.PageDecision: &l.decisions, record.PageDraft: &l.drafts,
+		record.PageList: &l.lists, record.PageGrants: &l.grants,
 	}); err != nil {
 		return nil, err
 	}
@@ -118,6 +136,14 @@ func (l *Lot) wingFor(scoped bool) wing {
 		return l.scoped
 	}
 	return l.plain
+}
+
+// OwnerOf tells people apart, whatever their OAuth client. Person is nil if anonymous.
+func OwnerOf(person *roundseal.Principal) string {
+	if person == nil {
+		return ""
+	}
+	return record.Digest(person.Issuer, person.Subject)
 }
 
 // writing returns the context for one step of store work on behalf of caller. A

@@ -7,6 +7,7 @@ import (
 
 	"github.com/roundseal/roundseal"
 	"github.com/roundseal/roundseal/internal/approval"
+	"github.com/roundseal/roundseal/internal/format/parked"
 	"github.com/roundseal/roundseal/internal/testkit/faulty"
 	"github.com/roundseal/roundseal/keys"
 	"github.com/roundseal/roundseal/replay"
@@ -70,6 +71,11 @@ func (*replica) Announces() bool                  { return true }
 func (*replica) HasAllow() bool                   { return true }
 func (*replica) AwaitTab(context.Context, string) {}
 func (*replica) Zone() *time.Location             { return time.UTC }
+
+func (*replica) InInbox(string) bool                { return false }
+func (*replica) Whose(string) (list, grants string) { return "", "" }
+
+func (*replica) Answered(context.Context, *approval.Request, *parked.Decision) {}
 
 func (p *replica) Announce(ctx context.Context, place *approval.Place, r *approval.Request) error {
 	return place.AnnounceOnce(ctx, r, func(ctx context.Context) error {

@@ -14,12 +14,12 @@ import (
 	"github.com/roundseal/roundseal"
 	"github.com/roundseal/roundseal/internal/format/arghash"
 	"github.com/roundseal/roundseal/internal/format/parked"
-	"github.com/roundseal/roundseal/internal/format/record"
 	"github.com/roundseal/roundseal/internal/shelf"
 	"github.com/roundseal/roundseal/internal/storehint"
 )
 
 const (
+	// These hold for a caller's own requests, and again for those that Allow decides.
 	maxOpen   = 32
 	maxListed = 8 * maxOpen // with those that are answered and not yet collected
 
@@ -28,8 +28,9 @@ const (
 
 // The errors of [Lot.Park] whose text is fit for the client.
 var (
-	ErrTooMany  = fmt.Errorf("the caller already has %d approval requests open, or %d that no call has collected", maxOpen, maxListed)
-	ErrTooLarge = errors.New("its arguments and questions are over the 1 MiB that an approval page takes")
+	ErrTooMany          = fmt.Errorf("the caller already has %d approval requests open, or %d that no call has collected", maxOpen, maxListed)
+	ErrTooManyForOthers = fmt.Errorf("the caller already has %d requests that wait for an approver, or %d that no call has collected", maxOpen, maxListed)
+	ErrTooLarge         = errors.New("its arguments and questions are over the 1 MiB that an approval page takes")
 )
 
 // A Pause is what a round of a call has just sealed.
@@ -58,6 +59,10 @@ func (l *Lot) Park(ctx context.Context, pause Pause, from *Place) (*Place, error
 		return nil, err
 	}
 	own := parked.Entry{Operation: operationOf(pause.Call), Arguments: arghash.Sum(pause.Call.Arguments), Link: request.Link, ExpiresAt: request.ExpiresAt}
+	tooMany := ErrTooMany
+	if own.ForOthers = request.OthersAnswer(); own.ForOthers {
+		tooMany = ErrTooManyForOthers
+	}
 	if hasTerms(pause.Questions) {
 		own.Operation = parked.WithTerms + own.Operation
 	}
@@ -88,8 +93,9 @@ func (l *Lot) Park(ctx context.Context, pause Pause, from *Place) (*Place, error
 		for i, entry := range entries {
 			entries[i].Answered = entry.Answered || slices.Contains(answered, entry.Link)
 		}
-		if listed = entries; isFull(entries) {
-			return nil, false, ErrTooMany
+		listed = slices.DeleteFunc(slices.Clone(entries), func(e parked.Entry) bool { return e.ForOthers != own.ForOthers })
+		if isFull(listed) {
+			return nil, false, tooMany
 		}
 		place.Entry, place.Parked = own, request
 		return append(entries, own), true, store()
@@ -97,12 +103,12 @@ func (l *Lot) Park(ctx context.Context, pause Pause, from *Place) (*Place, error
 	if entries, ok := from.index.lastSeen(); ok { // store the request now, and not while others wait for their turn
 		_, _, _ = add(entries)
 	}
-	if err = from.index.edit(ctx, add); errors.Is(err, ErrTooMany) {
-		if answered = l.answeredAmong(ctx, from.index.id, listed); len(answered) > 0 {
+	if err = from.index.edit(ctx, add); errors.Is(err, tooMany) {
+		if answered = l.answeredAmong(ctx, fmt.Sprint(from.index.id, own.ForOthers), listed); len(answered) > 0 {
 			err = from.index.edit(ctx, add)
 		}
 	}
-	if request.stored.Version != nil && (errors.Is(err, ErrTooMany) || err == nil && place.Parked == nil) {
+	if request.stored.Version != nil && (errors.Is(err, tooMany) || err == nil && place.Parked == nil) {
 		// Another call won the race, so give the room back.
 		_, _, _ = request.wing.requests.Swap(ctx, l.id(own.Link), request.stored, []byte("{}"), time.Millisecond)
 	}
@@ -121,25 +127,27 @@ func (l *Lot) newRequest(pause Pause, x *index) *Request {
 	request := &Request{Link: w.initial + strings.ToLower(rand.Text())[1:], wing: w, index: x, Request: parked.Request{
 		Method: call.Method, ProtocolVersion: call.ProtocolVersion, Target: call.Target, Arguments: call.Arguments,
 		Caller: (*parked.Person)(call.Principal), Token: pause.Token, Questions: pause.Questions, Tool: pause.Tool,
-		Index: x.id, Scope: pause.Scope, KeepForMs: pause.Round.Policy().KeepResult.Milliseconds(),
+		Owner: OwnerOf(call.Principal), Index: x.id, Scope: pause.Scope, KeepForMs: pause.Round.Policy().KeepResult.Milliseconds(),
 	}}
 	request.TokenID, request.ExpiresAt = pause.Round.Next()
 	request.ExpiresAt = request.ExpiresAt.Truncate(time.Millisecond) // as in the token
-	if caller := call.Principal; caller != nil {
-		request.Owner = record.Digest(caller.Issuer, caller.Subject)
-	}
 	return request
 }
 
-func (r *Request) encode() ([]byte, error) {
-	size := len(r.Arguments) + len(r.Token) + len(r.Target)
+// ShownSize returns the bytes of the request's arguments and questions.
+func (r *Request) ShownSize() int {
+	size := len(r.Arguments) + len(r.Target)
 	for _, q := range r.Questions {
 		size += len(q.Message) + len(q.Notice) + len(q.URL) + len(q.Schema) + len(q.Typed)
 		for _, preview := range cmp.Or(q.Terms, new(parked.Terms)).Previews {
 			size += len(preview.Title) + len(preview.Text)
 		}
 	}
-	if size > parked.MaxSize {
+	return size
+}
+
+func (r *Request) encode() ([]byte, error) {
+	if r.ShownSize()+len(r.Token) > parked.MaxSize {
 		return nil, ErrTooLarge
 	}
 	value, err := parked.Encode(&r.Request)
@@ -161,9 +169,9 @@ func isFull(entries []parked.Entry) bool {
 
 // answeredAmong returns the links that count as open, but have a decision. A click
 // does not write the index, so this is looked up when that seems full. All the
-// calls that find it so share one pass.
-func (l *Lot) answeredAmong(ctx context.Context, indexID string, entries []parked.Entry) []string {
-	for answered := range l.sweeps.Readings(ctx, indexID, func(ctx context.Context) (answered []string, _ error) {
+// calls that find it so, and name the same pass, share that.
+func (l *Lot) answeredAmong(ctx context.Context, pass string, entries []parked.Entry) []string {
+	for answered := range l.sweeps.Readings(ctx, pass, func(ctx context.Context) (answered []string, _ error) {
 		for _, entry := range entries {
 			if entry.Answered {
 				continue

@@ -38,7 +38,7 @@ func (p *PickUp) Refused() bool { return p.Request.EndsOn(p.Status.Decision) }
 // Begin notes that the call has claimed the request's token.
 func (p *PickUp) Begin(ctx context.Context) {
 	// While the call runs, an identical one must find it, also past the expiry.
-	p.staying = time.AfterFunc(time.Until(p.Request.ExpiresAt)-shelf.Timeout, func() { p.stay(ctx, p.Request.goneAt()) })
+	p.staying = time.AfterFunc(time.Until(p.Request.ExpiresAt)-shelf.Timeout, func() { p.stay(ctx, p.Request.lingersUntil()) })
 	limited, cancel := writing(ctx, p.index.call.Principal)
 	defer cancel()
 	p.note(limited, "")
@@ -50,10 +50,7 @@ func (p *PickUp) End(ctx context.Context, ending history.State) {
 	limited, cancel := writing(ctx, p.index.call.Principal)
 	defer cancel()
 	p.note(limited, ending)
-	// A no that is still to be audited keeps its request whole, since Config.Audit gets the arguments.
-	if d := parked.Decode[parked.Decision](p.Status.stored.Value); d != nil && (d.Accepted || d.Reported) && len(p.Request.stored.Value) > maxUntrimmed {
-		p.logFailure(limited, p.trim(limited))
-	}
+	p.logFailure(limited, p.index.lot.trim(limited, p.Request, p.Status.stored))
 	if ending != history.Paused { // before leaving, since the client may hang up meanwhile
 		p.index.lot.site.AwaitTab(ctx, p.Link)
 	}
@@ -80,18 +77,22 @@ func (l *Lot) noteProgress(ctx context.Context, r *Request, guess *shelf.Record,
 	})
 }
 
-// trim gives back the room of what only an open request needs.
-func (p *PickUp) trim(ctx context.Context) error {
-	l, trimmed := p.index.lot, p.Request.Request
+// trim gives back the room of what a large request needs only until its token is spent.
+// A no that is still to be audited keeps it whole, since Config.Audit gets the arguments.
+func (l *Lot) trim(ctx context.Context, r *Request, decision shelf.Record) error {
+	if d := parked.Decode[parked.Decision](decision.Value); d == nil || !d.Accepted && !d.Reported || len(r.stored.Value) <= maxUntrimmed {
+		return nil
+	}
+	trimmed := r.Request
 	trimmed.Arguments, trimmed.Token, trimmed.Questions, trimmed.Trimmed = nil, "", nil, true
 	trimmed.Tool = parked.Tool{Title: trimmed.Tool.Title}
-	subject := p.Request.Subject()
-	for _, q := range p.Request.Questions {
+	subject := r.Subject()
+	for _, q := range r.Questions {
 		if described, found := subject.In(q.Message); found {
 			q.Message = described.Before + described.Heading() + described.After
 		}
 		if q.Typed, q.Message = nil, text.Shorten(q.Message, trimmedText); q.Terms != nil {
-			q.Terms = &parked.Terms{By: q.Terms.By}
+			q.Terms = &parked.Terms{By: q.Terms.By, GrantFor: q.Terms.GrantFor}
 		}
 		if q.Kind == journal.Approve {
 			q.Message, q.Trimmed = "", q.Message
@@ -100,7 +101,7 @@ func (p *PickUp) trim(ctx context.Context) error {
 	}
 	value, err := parked.Encode(&trimmed)
 	if err == nil {
-		_, _, err = p.Request.wing.requests.Swap(ctx, l.id(p.Link), p.Request.stored, value, max(p.Request.life(), time.Second))
+		_, _, err = r.wing.requests.Swap(ctx, l.id(r.Link), r.stored, value, max(r.life(), time.Second))
 	}
 	return err
 }
@@ -111,13 +112,13 @@ func (p *PickUp) trim(ctx context.Context) error {
 func (p *PickUp) Leave(ctx context.Context) {
 	switch {
 	case ctx.Err() != nil:
-		p.stay(ctx, p.Request.goneAt())
+		p.stay(ctx, p.Request.lingersUntil())
 	case p.MayBeGone && !p.Status.Decision.Accepted: // the next call might not be asked again
 		p.stay(ctx, time.Now().Add(time.Minute))
 	case p.Forget(ctx) && ctx.Err() != nil: // it hung up during that write
 		p.logFailure(ctx, p.edit(ctx, func(entries []parked.Entry) ([]parked.Entry, bool) {
 			startedAnew := slices.ContainsFunc(entries, sameCallAs(p.Entry))
-			return append(entries, taken(p.Entry, p.Request.goneAt())), !startedAnew
+			return append(entries, taken(p.Entry, p.Request.lingersUntil())), !startedAnew
 		}))
 	}
 }

@@ -16,6 +16,7 @@ import (
 	"github.com/roundseal/roundseal/internal/format/parked"
 	"github.com/roundseal/roundseal/internal/format/record"
 	"github.com/roundseal/roundseal/internal/history"
+	"github.com/roundseal/roundseal/internal/report"
 	"github.com/roundseal/roundseal/internal/shelf"
 )
 
@@ -28,7 +29,7 @@ var (
 var errLaterRelease = errors.New("roundseal: a later release wrote a record of this caller's approval requests, so this replica cannot say what waits there: run one release on every replica")
 
 // decode returns nil if there is no record.
-func decode[T parked.Index | parked.Request | parked.Decision](stored shelf.Record) (*T, error) {
+func decode[T parked.Value](stored shelf.Record) (*T, error) {
 	switch value := parked.Decode[T](stored.Value); {
 	case value != nil || stored.Version == nil:
 		return value, nil
@@ -92,9 +93,7 @@ func (r *Request) Call() roundseal.Call {
 }
 
 // IsCaller reports whether person has the caller's issuer and subject.
-func (r *Request) IsCaller(person roundseal.Principal) bool {
-	return r.Owner == record.Digest(person.Issuer, person.Subject)
-}
+func (r *Request) IsCaller(person roundseal.Principal) bool { return r.Owner == OwnerOf(&person) }
 
 // By returns who answers. That is ByCaller for every request that Allow does not decide.
 func (r *Request) By() parked.By {
@@ -127,7 +126,7 @@ func (r *Request) Subject() describe.Subject {
 // EndsOn reports whether decision is a no that ends the call. After any other no,
 // the handler runs and sees it.
 func (r *Request) EndsOn(decision *parked.Decision) bool {
-	return !decision.Accepted && slices.ContainsFunc(r.Questions, func(q parked.Question) bool { return q.Kind.Required() })
+	return decision.Withdrawn || !decision.Accepted && slices.ContainsFunc(r.Questions, func(q parked.Question) bool { return q.Kind.Required() })
 }
 
 // Expired reports whether it is too late to decide.
@@ -141,8 +140,18 @@ func (r *Request) Until(deadline time.Time) time.Time {
 	return deadline
 }
 
-// goneAt returns when the request's page stops telling what became of it.
-func (r *Request) goneAt() time.Time { return r.ExpiresAt.Add(history.Linger) }
+// GrantFor returns how long a grant the request offers, or zero.
+func (r *Request) GrantFor() time.Duration {
+	return cmp.Or(r.Questions[0].Terms, new(parked.Terms)).GrantFor
+}
+
+// lingersUntil returns how long any release tells what became of the request.
+func (r *Request) lingersUntil() time.Time { return r.ExpiresAt.Add(history.Linger) }
+
+// goneAt returns when the request's page stops telling that, and offering to revoke its grant.
+func (r *Request) goneAt() time.Time {
+	return r.ExpiresAt.Add(max(history.Linger, time.Duration(r.KeepForMs)*time.Millisecond, r.GrantFor()))
+}
 
 // life returns how long the request's records must last from now.
 func (r *Request) life() time.Duration { return time.Until(r.goneAt()) }
@@ -155,6 +164,18 @@ func (r *Request) Decisions() (ids []string) {
 		}
 	}
 	return ids
+}
+
+// Reports returns decision as the answer to each confirmation.
+func (r *Request) Reports(decision *parked.Decision) (answers []report.Answer) {
+	for _, q := range r.Questions {
+		if q.Kind != "" {
+			answers = append(answers, report.Answer{Page: decision, Entry: journal.Entry{
+				Key: q.Key, Kind: q.Kind, Message: q.Message, Action: decision.Action(), Decision: journal.DecisionID(r.TokenID, q.Key),
+			}})
+		}
+	}
+	return answers
 }
 
 // Answers returns the decision as the answers of an elicitation client.

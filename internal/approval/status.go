@@ -28,6 +28,7 @@ const (
 	Expired
 	Lapsed
 	Lost
+	Withdrawn
 )
 
 // JustNow is how long after a click a call that was waiting is sure to have noticed.
@@ -67,13 +68,18 @@ func (l *Lot) status(ctx context.Context, r *Request, mayBeTaken func(*parked.De
 		if s.Round = rounds[len(rounds)-1]; err != nil {
 			return s, err
 		}
-		s.Again = r.askedAgainIn(rounds)
+		if s.Again = r.askedAgainIn(rounds); rounds[0].Withdrawn && !d.Withdrawn { // which is not in the decision yet, or was erased there
+			s.Decision = new(withdrawal(parked.Decision{Time: s.Round.At, Approver: r.Caller}))
+			s.Decision.Reported = d.Reported
+		}
 	}
 	switch {
 	case d == nil && r.Expired():
 		s.State = Expired
 	case d == nil:
 		s.State = Open
+	case s.Decision.Withdrawn:
+		s.State = Withdrawn
 	case s.Round.State != history.NotStarted:
 		s.State = Taken
 	case !d.Accepted:
@@ -145,7 +151,13 @@ func (l *Lot) Show(ctx context.Context, r *Request) (Status, error) {
 	if err != nil {
 		return Status{}, err
 	}
-	if !listed && !r.Expired() && s.State != Taken {
+	if s.State == Expired && time.Now().After(r.lingersUntil()) {
+		// An earlier release keeps a decision only until then. The request must not seem unanswered.
+		if round, err := l.book.Round(ctx, r.TokenID, history.Hearsay{}); err != nil || round.State != history.NotStarted {
+			return Status{}, cmp.Or(err, ErrUnknownLink)
+		}
+	}
+	if !listed && !r.Expired() && s.State != Taken && s.State != Withdrawn {
 		if indexErr != nil { // another replica may read the index, and use the answer
 			return Status{}, indexErr
 		}

@@ -41,6 +41,9 @@ type Witness interface {
 	// Decision. Forms is the digest of those that were filled in before it was asked.
 	Decided(ctx context.Context, e journal.Entry, forms string) error
 
+	// Granted returns the grant that covers q in this call, or nil. Forms is as for Decided.
+	Granted(ctx context.Context, q Question, forms string) *Grant
+
 	// Inherit returns the id to make an idempotency key from, given that of the call's own yes.
 	Inherit(ctx context.Context, yes, forms string) (string, error)
 }
@@ -67,7 +70,7 @@ func confirm(ctx context.Context, q Question) error {
 		return err
 	}
 	r.settleUntickedBox(q.Key)
-	outdated := r.outdatedYes(q) // which Recall discards
+	outdated, asked := r.outdatedYes(q), r.wasAsked(q.Key) // which Recall may discard
 	answer, err := r.Recall(q)
 	switch {
 	case errors.Is(err, ErrDeclined) || errors.Is(err, ErrCanceled):
@@ -75,6 +78,8 @@ func confirm(ctx context.Context, q Question) error {
 		return err
 	case err != nil:
 		return err
+	case answer == nil && !asked && q.Terms != nil && q.Terms.GrantFor > 0:
+		return r.passByGrant(ctx, q)
 	case answer == nil:
 		return r.Reject(q, outdated)
 	case answer.AsConfirmation() != journal.Accept:

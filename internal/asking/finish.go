@@ -54,7 +54,7 @@ func (r *Run) Journal(asked []Question) journal.Document {
 	for _, q := range asked {
 		open[q.Key] = true
 	}
-	var doc journal.Document
+	doc := journal.Document{Uses: r.uses}
 	for _, e := range r.entries {
 		kept := e.Entry
 		switch {

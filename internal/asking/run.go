@@ -40,6 +40,7 @@ type Run struct {
 	answers  map[string]json.RawMessage // that the handler sees for itself
 	toPage   []string                   // keys that the client cannot show
 	answered []string                   // keys that this call has decided
+	uses     []journal.Use              // of grants, by this call
 	pending  []Question
 	changed  []string // keys whose question is not the one that was shown
 	visitEnd time.Time

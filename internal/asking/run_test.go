@@ -124,3 +124,5 @@ func TestAJournalOfALaterVersionIsRefused(t *testing.T) {
 		}
 	}
 }
+
+func (*ledger) Granted(context.Context, Question, string) *Grant { return nil }

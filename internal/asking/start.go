@@ -38,12 +38,15 @@ type Stop struct {
 // Err returns what the handler would have been told.
 func (s Stop) Err() error { return refusal(s.Action) }
 
-// The inputs of a first call, which all share.
+// The inputs of a first call with no witness, which all share.
 var firstInput, firstAuditedInput = Input{}, Input{Audits: true}
 
-// First begins the run of a first call.
-func First(audits bool) *Run {
-	if audits {
+// First begins the run of a first call. Witness is nil if there can be no grant.
+func First(audits bool, witness Witness) *Run {
+	switch {
+	case witness != nil:
+		return &Run{input: &Input{Audits: audits, Witness: witness}}
+	case audits:
 		return &Run{input: &firstAuditedInput}
 	}
 	return &Run{input: &firstInput}
@@ -61,6 +64,9 @@ func Start(ctx context.Context, input Input) (*Run, *Stop, error) {
 		if e.Decision != "" {
 			r.answered = append(r.answered, e.Key)
 		}
+	}
+	if input.Claimed { // or else each replay of the token would be a use that nobody hears of
+		r.uses = slices.Clip(doc.Uses)
 	}
 	if input.HasPages && !input.FromPage {
 		r.divert(doc)
@@ -164,7 +170,7 @@ func (r *Run) ReportNoes(ctx context.Context, witness Witness, tokenID string, a
 func (r *Run) HadAnswered(key string) bool {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	return slices.Contains(r.answered, key)
+	return slices.Contains(r.answered, key) || slices.ContainsFunc(r.uses, func(use journal.Use) bool { return use.Key == key })
 }
 
 // HandlerAnswers returns the answers to the handler's own input requests.

@@ -2,6 +2,7 @@ package history
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	"github.com/roundseal/roundseal/internal/format/journal"
@@ -36,19 +37,22 @@ type Question struct {
 // digest. The message is no part of it, since it may hold a balance or a time.
 func (c Call) Question(key, forms, message string) Question {
 	q := Question{Caller: c.Caller, KeepFor: c.KeepFor, ID: record.Digest(c.Caller.ID(), c.Scope, c.Method, c.Target, c.Arguments, key, forms)}
-	if c.Scope == "" {
+	if c.Scope == "" && c.KeepFor > 0 {
 		q.yesID = record.Digest(c.Caller.ID(), c.Method, c.Target, c.Arguments, key, message)
 	}
 	return q
 }
 
 // Earlier returns how q was last answered, and what became of the last yes. It
-// leaves out what the store cannot say in time.
-func (b *Book) Earlier(ctx context.Context, q Question) (journal.Earlier, Round) {
+// leaves out what the store cannot say in time. An error means that this may be a no.
+func (b *Book) Earlier(ctx context.Context, q Question) (journal.Earlier, Round, error) {
 	limited, cancel := context.WithTimeout(ctx, noticeTimeout)
 	defer cancel()
-	stored, _ := b.answers.Get(limited, q.ID)
+	stored, err := b.answers.Get(limited, q.ID)
 	last := kept.DecodeAnswer(stored.Value)
+	if err == nil && stored.Version != nil && last.Version == 0 {
+		err = errors.New("roundseal: the record of a question's last answer is damaged, from a later release, or under a key that this replica lacks")
+	}
 	if !last.Declined.IsZero() && time.Since(last.Time) >= q.KeepFor { // a later no has kept the record past the yes's time
 		last.Time, last.Round = time.Time{}, ""
 	}
@@ -64,11 +68,11 @@ func (b *Book) Earlier(ctx context.Context, q Question) (journal.Earlier, Round)
 		earlier.Acted = last.Acted
 	}
 	if !last.Declined.Before(last.Time) {
-		earlier.Declined = last.Declined
+		earlier.Declined, earlier.Withdrawn, earlier.Comment = last.Declined, last.Withdrawn, last.Comment
 	}
 	round := b.After(ctx, earlier)
 	earlier.Ending = string(round.State)
-	return earlier, round
+	return earlier, round, err
 }
 
 func later(a, b time.Time) time.Time {
@@ -97,13 +101,16 @@ func (b *Book) After(ctx context.Context, earlier journal.Earlier) Round {
 }
 
 // NoteYes stores that the round with this id has a yes to q. Seen is what the
-// question knew when it was asked.
+// question knew when it was asked. Without Policy.KeepResult, that only ends a no.
 func (b *Book) NoteYes(ctx context.Context, q Question, round string, seen journal.Earlier) {
 	yes := kept.Answer{Time: time.Now(), Round: round, Acted: seen.Acted}
 	if then := State(seen.Ending); then != Failed && then != Paused && !seen.Own {
 		yes.Acted = later(yes.Acted, seen.Time)
 	}
 	replace := func(old kept.Answer) (kept.Answer, bool) {
+		if q.KeepFor == 0 {
+			return kept.Answer{}, true
+		}
 		own := yes
 		if old.Round != round && old.Time.After(seen.Time) { // given while this question was open
 			own.Acted = old.Time
@@ -118,13 +125,13 @@ func (b *Book) NoteYes(ctx context.Context, q Question, round string, seen journ
 	}
 }
 
-// NoteNo stores that q was declined, beside any yes.
-func (b *Book) NoteNo(ctx context.Context, q Question, at time.Time, seen journal.Earlier) {
+// NoteNo stores that q was declined or withdrawn, beside any yes.
+func (b *Book) NoteNo(ctx context.Context, q Question, no *parked.Decision, seen journal.Earlier) {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), noticeTimeout)
 	defer cancel()
 	_ = note(ctx, b.answers, q, q.ID, seen, func(answer kept.Answer) (kept.Answer, bool) {
-		news := at.After(answer.Declined)
-		answer.Declined = at
+		news := no.Time.After(answer.Declined)
+		answer.Declined, answer.Withdrawn, answer.Comment = no.Time, no.Withdrawn, no.Comment
 		return answer, news
 	})
 }

@@ -79,7 +79,7 @@ func (w *world) newRound(p plan, previous *round) *round {
 
 func (w *world) writer(ctx context.Context, on *replica, id string) *history.Writer {
 	return history.For(history.With(ctx, &history.Writer{Attended: true}), history.Terms{
-		Book: on.book, ID: id, KeepsReply: true, Life: func() time.Duration { return time.Hour },
+		Book: on.book, ID: id, KeepsReply: true, ClaimLife: func() time.Duration { return time.Hour },
 		Failed: func(err error) {
 			w.Notef("a write of %s fails: %v", id, err)
 			if !on.Dead() {
@@ -171,7 +171,7 @@ func (w *world) retry(r *round) {
 
 func (w *world) recall(r *round, question history.Question) journal.Earlier {
 	began := time.Now()
-	earlier, got := r.on.book.Earlier(r.ctx, question)
+	earlier, got, _ := r.on.book.Earlier(r.ctx, question)
 	w.Notef("%s has the notice %q", r.id, history.Notice(earlier, got, time.UTC))
 	if !r.on.Dead() {
 		w.do(func() { w.checkNotice(r, earlier, got, began) })

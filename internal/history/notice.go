@@ -22,7 +22,9 @@ func Notice(earlier journal.Earlier, round Round, zone *time.Location) string {
 			sentences = append(sentences, "But an earlier one, confirmed "+Clock(earlier.Acted, zone)+", finished or may have.")
 		}
 	}
-	if !earlier.Declined.IsZero() {
+	if earlier.Withdrawn {
+		sentences = append(sentences, "An earlier request for this was withdrawn "+Clock(earlier.Declined, zone)+".")
+	} else if !earlier.Declined.IsZero() {
 		sentences = append(sentences, "This was last declined "+Clock(earlier.Declined, zone)+".")
 	}
 	return strings.Join(sentences, " ")

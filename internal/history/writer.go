@@ -15,7 +15,7 @@ import (
 
 const maxReply = 1 << 20
 
-// Linger is how long a page can still say what became of a request that has expired.
+// Linger is how long at least a page can still say what became of a request that has expired.
 const Linger = 15 * time.Minute
 
 // A Writer writes the history of one round. Package serve hands its own to
@@ -29,6 +29,10 @@ type Writer struct {
 	// client does, and Resume leaves it to its caller to wait for another's round.
 	FromPage bool
 
+	// Withdraws is set beside FromPage if the token is claimed so that no call can.
+	// The round then ends as it starts.
+	Withdraws bool
+
 	// Waiting is called before Resume waits for another's round.
 	Waiting func()
 
@@ -37,6 +41,7 @@ type Writer struct {
 
 	terms    Terms
 	followed bool         // a page tells of this round
+	pastAYes bool         // the call had gone on from one before this round
 	keyed    atomic.Bool  // it has taken an idempotency key
 	round    kept.Round   // as started
 	stored   shelf.Record // as last written
@@ -51,8 +56,8 @@ type Terms struct {
 	Journal []byte // that it resumed
 	Answers string // their hash
 
-	// Life returns how long the record must last from now.
-	Life func() time.Duration
+	KeepFor   time.Duration        // Policy.KeepResult
+	ClaimLife func() time.Duration // how long the token's claim lasts from now
 
 	KeepsReply bool
 	Failed     func(error) // is told of a write that failed
@@ -72,7 +77,7 @@ func For(ctx context.Context, terms Terms) *Writer {
 		w = &Writer{Waiting: func() {}}
 	}
 	doc, _ := journal.Decode(terms.Journal) // without one there was no confirmation
-	w.terms, w.followed = terms, w.FromPage || w.Attended && doc.Followed
+	w.terms, w.followed, w.pastAYes = terms, w.FromPage || w.Attended && doc.Followed, doc.HadAYes()
 	w.round = kept.Round{Answers: terms.Answers, Decisions: doc.Decisions(terms.ID)}
 	return w
 }
@@ -102,8 +107,11 @@ func (w *Writer) Start(ctx context.Context) {
 	}
 	w.round.StartedAtMs = time.Now().UnixMilli()
 	ctx, cancel := context.WithCancel(context.WithoutCancel(ctx))
-	w.renew(ctx)
-	if w.stop = cancel; !w.Attended {
+	if w.stop = cancel; w.Withdraws {
+		w.End(context.WithoutCancel(ctx), kept.Round{Ending: string(Failed), NotEntered: true, PastAYes: w.pastAYes, Withdrawn: true})
+		return
+	}
+	if w.renew(ctx); !w.Attended {
 		return
 	}
 	stopped := make(chan struct{})
@@ -159,9 +167,9 @@ func (w *Writer) End(ctx context.Context, ending kept.Round) {
 }
 
 func (w *Writer) write(ctx context.Context, round kept.Round, replaces func(old kept.Round) bool) error {
-	rank, life := storehint.Expendable, w.terms.Life()
-	if w.followed {
-		life = max(life, life+Linger) // max, against an overflow
+	rank, life := storehint.Expendable, max(w.terms.KeepFor, w.terms.ClaimLife())
+	if w.followed { // for as long as its page
+		life = max(life, w.terms.ClaimLife()+max(w.terms.KeepFor, Linger)) // max, against an overflow
 	}
 	if len(round.Reply) == 0 && (w.followed || w.keyed.Load()) {
 		rank = storehint.Vital

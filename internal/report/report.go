@@ -21,17 +21,34 @@ var verdicts = map[string]roundseal.Verdict{
 	journal.Accept: roundseal.VerdictApproved, journal.Decline: roundseal.VerdictDeclined, journal.Cancel: roundseal.VerdictCanceled,
 }
 
-// Decision reports the answer to a confirmation, whose entry has its Action, Message
-// and Decision. Page is set if a page gave it. After an error, a yes must not count.
-func Decision(ctx context.Context, guard *roundseal.Guard, call roundseal.Call, e journal.Entry, page *parked.Decision) error {
-	if e.Kind == "" || !e.Kind.Required() && !guard.Audits() {
+// An Answer is one to a confirmation, whose entry has its Action, Message and Decision.
+type Answer struct {
+	journal.Entry
+	Page  *parked.Decision // if a page gave it
+	Grant *parked.Grant    // if that did
+}
+
+// To returns the answer as the decision on call.
+func (a Answer) To(call roundseal.Call) roundseal.Decision {
+	d := roundseal.Decision{ID: a.Decision, Time: time.Now(), Call: call, Key: a.Key, Message: a.Message, Verdict: verdicts[a.Action]}
+	var approver *parked.Person
+	if page := a.Page; page != nil {
+		d.Time, d.OnPage, d.Comment, approver = page.Time, !page.Canceled || page.Withdrawn, page.Comment, page.Approver
+	} else if a.Grant != nil {
+		d.OnPage, d.GrantID, approver = true, a.Grant.Yes, a.Grant.Approver
+	}
+	if approver != nil {
+		d.Approver = new(roundseal.Principal(*approver))
+	}
+	return d
+}
+
+// Decision reports an answer. After an error, a yes must not count.
+func Decision(ctx context.Context, guard *roundseal.Guard, call roundseal.Call, a Answer) error {
+	if a.Kind == "" || !a.Kind.Required() && !guard.Audits() {
 		return nil
 	}
-	d := roundseal.Decision{ID: e.Decision, Time: time.Now(), Call: call, Key: e.Key, Message: e.Message, Verdict: verdicts[e.Action]}
-	if page != nil {
-		d.Time, d.OnPage, d.Approver = page.Time, !page.Canceled, (*roundseal.Principal)(page.Approver)
-	}
-	return guard.Audit(ctx, d)
+	return guard.Audit(ctx, a.To(call))
 }
 
 // logs belong to the guard, since some programs make a server for each request.

@@ -32,8 +32,8 @@ func (r *round[R, Q]) claimed() bool {
 
 // admit checks and spends the ticket's token. Its error is the guard's.
 //
-// A first call has nothing to admit, and meets the guard only if it pauses. So
-// one that does not costs next to nothing, and is never refused.
+// A first call has nothing to admit, and meets the guard only if it pauses or
+// may have a grant. So any other costs next to nothing, and none is refused.
 func (r *round[R, Q]) admit(ctx context.Context) (err error) {
 	if r.token == "" {
 		return nil
@@ -49,6 +49,13 @@ func (r *round[R, Q]) admit(ctx context.Context) (err error) {
 		r.page.Begin(ctx)
 	}
 	return nil
+}
+
+// meetGuard begins the round of a first call, once that needs one.
+func (r *round[R, Q]) meetGuard(ctx context.Context) {
+	if r.guarded == nil {
+		r.guarded, _ = r.Guard.Begin(ctx, r.call(ctx)) // a call with no token is never refused
+	}
 }
 
 // turnAway answers a ticket that was not admitted.
@@ -69,7 +76,11 @@ func (r *round[R, Q]) turnAway(ctx context.Context, err error) step[R, Q] {
 // gate and the handler.
 func (r *round[R, Q]) start(ctx context.Context) (err error) {
 	if r.token == "" {
-		r.current = asking.First(r.Guard.Audits())
+		var witness asking.Witness
+		if r.Pages != nil {
+			witness = r.witness(ctx, nil)
+		}
+		r.current = asking.First(r.Guard.Audits(), witness)
 		return nil
 	}
 	input := asking.Input{
@@ -88,12 +99,12 @@ func (r *round[R, Q]) start(ctx context.Context) (err error) {
 	if stop != nil {
 		// Whoever says no because it was already done has a model that may lack the result.
 		earlier := stop.Earlier
-		earlier.Declined = time.Time{}
+		earlier.Declined, earlier.Withdrawn = time.Time{}, false
 		var round history.Round
 		if r.guarded.Policy().KeepResult > 0 {
 			round = r.book().After(ctx, earlier)
 		}
-		return r.stopped(ctx, r.call(ctx), *stop, r.page != nil, r.tellEarlier(ctx, earlier, round))
+		return r.stopped(ctx, r.call(ctx), *stop, r.page != nil, r.comment()+r.tellEarlier(ctx, earlier, round))
 	}
 	return nil
 }

@@ -38,7 +38,7 @@ func (s *server[R, Q]) awaitPage(ctx context.Context, at *atPage[R, Q]) step[R, 
 		if status, instead = s.awaitAnswer(ctx, at, request); instead != nil {
 			return *instead
 		}
-		waited = status.Decision == nil || !status.Decision.Canceled // which the client has just sent itself
+		waited = status.Decision == nil || !status.Decision.Canceled || status.Decision.Withdrawn // or else the client has just sent it itself
 	}
 	page := &approval.PickUp{Place: at.Place, Request: request, Status: status, MayBeGone: waited && s.exchange.Client(ctx).OverHTTP}
 	switch status.State {
@@ -47,6 +47,9 @@ func (s *server[R, Q]) awaitPage(ctx context.Context, at *atPage[R, Q]) step[R, 
 	case approval.Approved, approval.Declined:
 		s.Pages.ReportNo(ctx, request, status)
 		return step[R, Q]{admit: &ticket{token: request.Token, answers: request.Answers(status.Decision), place: at.Place, page: page}}
+	case approval.Withdrawn:
+		s.Pages.ReportNo(ctx, request, status)
+		return s.withdrawn(ctx, page)
 	case approval.Taken:
 		s.Pages.ReportNo(ctx, request, status)
 		return s.awaitOther(ctx, page)
@@ -98,7 +101,11 @@ func (s *server[R, Q]) notOpened(ctx context.Context, at *atPage[R, Q], request 
 
 // stillOpen returns the text for a call whose page has no answer yet.
 func (s *server[R, Q]) stillOpen(ctx context.Context, place *approval.Place, request *approval.Request) string {
-	text := textWaiting(s.Pages.Site().Offer(place.Link), place.Others) + textsAgain[request.Again()]
+	text := textWaiting(s.Pages.Site().Offer(place.Link), request.By())
+	if s.Pages.Site().InInbox(place.Link) {
+		text = textInInbox
+	}
+	text += textsAgain[request.Again()] + textApprovedOthers(place.Approved(ctx, maxOthersQuoted))
 	for _, q := range request.Questions {
 		// This is how the model learns of a reply that was lost. A form's notice may
 		// quote what was typed, and is not the model's to read.

@@ -42,7 +42,7 @@ func (s *server[R, Q]) handOver(ctx context.Context, at *atPage[R, Q], request *
 		if at.refusedUnseen || !client.prompts() {
 			return stillUnanswered, nil
 		}
-		prompt := s.exchange.Identify(s.exchange.Question(Elicitation{Key: promptKey, Message: textPrompt(at.Others), URL: url}), rand.Text())
+		prompt := s.exchange.Identify(s.exchange.Question(Elicitation{Key: promptKey, Message: textPrompt(request.By(), at.Approved(ctx, 1) != nil), URL: url}), rand.Text())
 		if !client.Old {
 			if client.habits().refusesUnseen {
 				at.NotePrompt(ctx)

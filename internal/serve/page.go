@@ -108,9 +108,9 @@ func (s *server[R, Q]) notParked(ctx context.Context, err error) error {
 	const but = textNotRun + " It needs an approval, but "
 	call := s.call(ctx)
 	switch {
-	case errors.Is(err, approval.ErrTooMany):
+	case errors.Is(err, approval.ErrTooMany), errors.Is(err, approval.ErrTooManyForOthers):
 		s.Guard.Fail(ctx, call, roundseal.CauseCallerLimit, fmt.Errorf("roundseal: %w", err))
-		return tell(but+err.Error()+". Ask the user to answer those first, or to let them expire.", err)
+		return tell(but+err.Error()+". Ask the user to answer or withdraw those first, or to let them expire.", err)
 	case errors.Is(err, approval.ErrTooLarge):
 		s.Guard.Fail(ctx, call, roundseal.CauseTooLarge, fmt.Errorf("roundseal: a call cannot be approved: %w", err))
 		return tell(but+err.Error()+". Split it into smaller calls.", err)

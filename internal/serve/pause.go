@@ -91,9 +91,7 @@ func (r *round[R, Q]) pause(ctx context.Context, d draft[R, Q]) step[R, Q] {
 	if err != nil {
 		return r.end(err)
 	}
-	if r.guarded == nil {
-		r.guarded, _ = r.Guard.Begin(ctx, r.call(ctx)) // a call with no token is never refused
-	}
+	r.meetGuard(ctx)
 	r.recallEarlier(ctx, d)
 	if !toPage {
 		r.indent(ctx, d)
@@ -149,8 +147,8 @@ func (s *server[R, Q]) checkDraft(ctx context.Context, client Client, d draft[R,
 func (r *round[R, Q]) toSeal(d draft[R, Q], toPage, whole bool) (pause roundseal.Pause, err error) {
 	doc := r.current.Journal(d.asked)
 	pause = roundseal.Pause{State: d.reply.State, Asked: make(map[string]string, len(d.questions))}
-	// A page's yes is for one run, also in the tokens that carry it on.
-	pause.SingleUse = toPage || r.Pages != nil && r.claimed()
+	// A page's yes is for one run, also in the tokens that carry it on. So is a grant's use.
+	pause.SingleUse = toPage || r.Pages != nil && r.claimed() || doc.Uses != nil
 	doc.Followed = r.history != nil && r.history.Followed()
 	open := make(map[string]question, len(d.questions))
 	for _, q := range d.questions {
@@ -169,7 +167,8 @@ func (r *round[R, Q]) toSeal(d draft[R, Q], toPage, whole bool) (pause roundseal
 		// One yes in a reusable token would run the action many times.
 		pause.SingleUse = pause.SingleUse || e.Kind.Required()
 		q := open[e.Key]
-		if e.Earlier = q.earlier; whole && q.longRequire() {
+		e.Earlier = q.earlier
+		if e.Earlier.Comment = ""; whole && q.longRequire() {
 			e.Message = q.Message
 		}
 	}

@@ -14,7 +14,7 @@ func (s *server[R, Q]) tooLate(ctx context.Context, page *approval.PickUp) step[
 	if page.Refused() {
 		page.Leave(ctx)
 		stop := asking.Stop{Action: page.Status.Decision.Action()}
-		return s.end(tell(textStopped(stop, true), stop.Err()))
+		return s.end(tell(textStopped(stop, true)+textComment(page.Status.Decision.Comment), stop.Err()))
 	}
 	if !page.Request.Expired() { // or else it is listed only if another call was just in time
 		page.Leave(ctx)
@@ -22,12 +22,18 @@ func (s *server[R, Q]) tooLate(ctx context.Context, page *approval.PickUp) step[
 	return s.end(tell(textNotWaiting, nil))
 }
 
+// withdrawn ends a call whose caller has taken its request back.
+func (s *server[R, Q]) withdrawn(ctx context.Context, page *approval.PickUp) step[R, Q] {
+	page.Leave(ctx)
+	return s.end(tell(textWithdrawn+textComment(page.Status.Decision.Comment), asking.ErrCanceled))
+}
+
 // awaitOther ends a call that comes after another has taken the page's answers. It
 // runs nothing, and says how that call ended or that it is still running.
 func (s *server[R, Q]) awaitOther(ctx context.Context, page *approval.PickUp) step[R, Q] {
 	if page.Refused() {
 		page.Leave(ctx)
-		return s.end(tell(textNoTaken(page.Status.Decision)+textDoNotRetry, asking.Stop{Action: page.Status.Decision.Action()}.Err()))
+		return s.end(tell(textNoTaken(page.Status.Decision)+textDoNotRetry+textComment(page.Status.Decision.Comment), asking.Stop{Action: page.Status.Decision.Action()}.Err()))
 	}
 	if !page.Status.Round.Settled() {
 		s.startWaiting(ctx, textAwaitsCall)
@@ -39,6 +45,13 @@ func (s *server[R, Q]) awaitOther(ctx context.Context, page *approval.PickUp) st
 		}
 		return s.end(tell(textCannotSay, err))
 	}
+	if round.Withdrawn {
+		if _, status, err := s.Pages.Collect(ctx, page.Place); err == nil && status.State == approval.Withdrawn {
+			page.Status = status
+			s.Pages.ReportNo(ctx, page.Request, status)
+		}
+		return s.withdrawn(ctx, page)
+	}
 	if round.State == history.Paused { // perhaps at the next page, which has then taken this one's place
 		if place, err := s.find(ctx); err == nil && place.Link != "" && place.Link != page.Link {
 			return step[R, Q]{wait: &atPage[R, Q]{Place: place}}
@@ -47,5 +60,5 @@ func (s *server[R, Q]) awaitOther(ctx context.Context, page *approval.PickUp) st
 	if round.State != history.Running && round.State != history.NotStarted {
 		page.Leave(ctx)
 	}
-	return s.end(tell(textTaken(page.Status.Decision, round, s.zone())+s.quote(ctx, round), nil))
+	return s.end(tell(textTaken(page.Status.Decision, round, s.zone())+textComment(page.Status.Decision.Comment)+s.quote(ctx, round), nil))
 }

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/roundseal/roundseal"
+	"github.com/roundseal/roundseal/internal/asking"
 	"github.com/roundseal/roundseal/internal/format/journal"
 	"github.com/roundseal/roundseal/internal/format/kept"
 	"github.com/roundseal/roundseal/internal/history"
@@ -34,6 +35,9 @@ func (s *server[R, Q]) encode(ctx context.Context, reply Reply[R, Q], err error)
 
 // decode is the inverse of encode, or else says that the reply was not kept.
 func (s *server[R, Q]) decode(ctx context.Context, round history.Round) step[R, Q] {
+	if round.Withdrawn {
+		return s.end(tell(textWithdrawn, asking.ErrCanceled))
+	}
 	if round.Reply == nil {
 		return s.end(tell(textEnded(round.State), nil))
 	}

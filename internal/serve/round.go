@@ -9,6 +9,7 @@ import (
 	"github.com/roundseal/roundseal"
 	"github.com/roundseal/roundseal/internal/asking"
 	"github.com/roundseal/roundseal/internal/format/kept"
+	"github.com/roundseal/roundseal/internal/format/parked"
 	"github.com/roundseal/roundseal/internal/history"
 	"github.com/roundseal/roundseal/internal/report"
 )
@@ -18,7 +19,7 @@ type round[R, Q any] struct {
 	*server[R, Q]
 	ticket
 
-	guarded *roundseal.Round // nil on a first call, until it pauses
+	guarded *roundseal.Round // nil on a first call with no pages, until it pauses
 	resumed roundseal.Pause
 	history *history.Writer // nil on a first call
 	current *asking.Run
@@ -43,7 +44,7 @@ func (s *server[R, Q]) round(ctx context.Context, t ticket) (next step[R, Q]) {
 		if reply.Panicked {
 			return s.end(err)
 		}
-		next = r.settle(ctx, reply, err)
+		next = r.withComment(ctx, r.settle(ctx, reply, err))
 	}
 	ending = r.endingAt(ctx, next)
 	return next
@@ -91,7 +92,7 @@ func (r *round[R, Q]) close(ctx context.Context, ending history.State, next step
 	case next.wait == nil:
 		record.Reply = r.encode(ctx, next.reply, next.err)
 	case r.page == nil: // a replica of an earlier release rejects the retry of a pause with no reply
-		record.Reply = r.encode(ctx, next.reply, tell(textWaiting(r.Pages.Site().Offer(next.wait.Link), false), nil))
+		record.Reply = r.encode(ctx, next.reply, tell(textWaiting(r.Pages.Site().Offer(next.wait.Link), parked.ByCaller), nil))
 	}
 	r.history.End(context.WithoutCancel(ctx), record)
 	if r.page != nil {

@@ -76,6 +76,27 @@ func (r *round[R, Q]) withCaveat(err error) error {
 	return err
 }
 
+// comment returns what the model is told of the words that came with the page's no, or "".
+func (r *round[R, Q]) comment() string {
+	if r.page == nil {
+		return ""
+	}
+	return textComment(r.page.Status.Decision.Comment)
+}
+
+// withComment adds that to the last reply of a handler that has seen the no.
+func (r *round[R, Q]) withComment(ctx context.Context, next step[R, Q]) step[R, Q] {
+	_, ours := next.err.(*Error) //nolint:errorlint // a handler's error passes through whole
+	switch comment := r.comment(); {
+	case comment == "" || ours || next.reply.Paused || next.ask != nil || next.wait != nil:
+	case next.err != nil:
+		next.err = fmt.Errorf("%w%s", next.err, comment)
+	case r.call(ctx).Method == CallTool:
+		next.reply.Result = r.exchange.Append(next.reply.Result, comment)
+	}
+	return next
+}
+
 func mentionsPause(err error) bool { return strings.Contains(err.Error(), asking.ErrPaused.Error()) }
 
 // realError returns the part of err that is not ask.ErrPaused, or nil.

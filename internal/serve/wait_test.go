@@ -26,6 +26,7 @@ type idleSite struct {
 func (idleSite) Name() string                     { return "idle" }
 func (idleSite) Admits(*roundseal.Principal) bool { return true }
 func (s idleSite) Offer(string) string            { return s.url }
+func (idleSite) InInbox(string) bool              { return false }
 func (idleSite) HasAllow() bool                   { return false }
 func (idleSite) Announces() bool                  { return true }
 

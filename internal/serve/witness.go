@@ -1,6 +1,7 @@
 package serve
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -23,13 +24,15 @@ type witness struct {
 	round   *roundseal.Round
 	history *history.Writer
 	page    *approval.PickUp // set if a page gave the answers
+	place   *approval.Place  // where the call was looked up, if it was
 
 	identical func() history.Call
 }
 
 func (r *round[R, Q]) witness(ctx context.Context, page *approval.PickUp) *witness {
+	r.meetGuard(ctx)
 	call, round, scope := r.call(ctx), r.guarded, r.Scope
-	return &witness{Setup: r.Setup, call: call, round: round, history: r.history, page: page, identical: sync.OnceValue(func() history.Call {
+	return &witness{Setup: r.Setup, call: call, round: round, history: r.history, page: page, place: r.place, identical: sync.OnceValue(func() history.Call {
 		return history.Call{
 			Caller: (*parked.Person)(call.Principal), Scope: scope, Method: call.Method, Target: call.Target,
 			Arguments: arghash.Sum(call.Arguments), KeepFor: round.Policy().KeepResult,
@@ -39,22 +42,28 @@ func (r *round[R, Q]) witness(ctx context.Context, page *approval.PickUp) *witne
 
 func (w *witness) keeps() bool { return w.round.Policy().KeepResult > 0 }
 
-func (w *witness) Decided(ctx context.Context, e journal.Entry, forms string) (err error) {
-	at := time.Now()
-	var click *parked.Decision
+func (w *witness) Decided(ctx context.Context, e journal.Entry, forms string) error {
+	answer := report.Answer{Entry: e}
 	if w.page != nil && slices.ContainsFunc(w.page.Request.Questions, func(q parked.Question) bool { return q.Key == e.Key }) {
-		click = w.page.Status.Decision
-		at = click.Time
+		answer.Page = w.page.Status.Decision
 	}
-	if click == nil || click.Accepted { // a page reports its own no
-		err = report.Decision(ctx, w.Guard, w.call, e, click)
+	return w.decided(ctx, answer, forms)
+}
+
+func (w *witness) decided(ctx context.Context, a report.Answer, forms string) (err error) {
+	if a.Page == nil || a.Page.Accepted { // a page reports its own no
+		err = report.Decision(ctx, w.Guard, w.call, a)
 	}
 	switch {
-	case !w.keeps():
-	case e.Action == journal.Decline:
-		w.book().NoteNo(ctx, w.identical().Question(e.Key, forms, e.Message), at, e.Earlier)
-	case e.Action == journal.Accept && err == nil:
-		w.book().NoteYes(ctx, w.identical().Question(e.Key, forms, e.Message), w.round.ID(), e.Earlier)
+	case a.Action == journal.Decline && a.Page != nil && w.page.Request.Index != "": // once more, in case the click could not
+		w.Pages.NoteNo(ctx, w.page.Request, a.Page)
+	case a.Action == journal.Decline && w.keeps():
+		w.book().NoteNo(ctx, w.identical().Question(a.Key, forms, a.Message), cmp.Or(a.Page, &parked.Decision{Time: time.Now()}), a.Earlier)
+	case a.Action == journal.Accept && err == nil && (w.keeps() || !a.Earlier.Declined.IsZero()):
+		w.book().NoteYes(ctx, w.identical().Question(a.Key, forms, a.Message), w.round.ID(), a.Earlier)
+	}
+	if err == nil && a.Action == journal.Accept && a.Page != nil && a.Page.Grants {
+		w.giveGrant(ctx)
 	}
 	return err
 }

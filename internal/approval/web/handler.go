@@ -4,6 +4,7 @@ package web
 
 import (
 	"context"
+	"crypto/subtle"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -12,10 +13,12 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/roundseal/roundseal"
 	"github.com/roundseal/roundseal/internal/approval"
+	"github.com/roundseal/roundseal/internal/deadline"
 	"github.com/roundseal/roundseal/internal/flood"
 	"github.com/roundseal/roundseal/internal/text"
 )
@@ -33,10 +36,22 @@ type Site interface {
 	// servesHost reports whether the request's Host is one of the site's.
 	servesHost(*exchange) bool
 
-	// signIn finds the person, and admit says whether they may see and decide a
-	// request. If either returns false, it has answered the HTTP request.
+	// signIn finds the person. If it returns false, it has answered the HTTP request.
 	signIn(*exchange) bool
-	admit(*exchange, *approval.Request) bool
+
+	// roleOf says what the person may do with a request. Its error is a *failure.
+	roleOf(context.Context, *exchange, *approval.Request) (role, error)
+
+	// displayName returns what to call someone, or "".
+	displayName(*exchange, roundseal.Principal) string
+
+	// inbox is the last segment of the inbox's address. leadsOn says whether a link's
+	// page may give that away, and whether it also tells what else is waiting.
+	inbox() string
+	leadsOn(link string) (toInbox, toNext bool)
+
+	// visited is told that a browser has fetched a link's page, or an inbox that lists it.
+	visited(link string)
 
 	// afterClick is how long the page after a yes waits for the call to end.
 	afterClick() time.Duration
@@ -85,6 +100,7 @@ type exchange struct {
 	person  *roundseal.Principal // nil on a local page
 
 	signedIn bool
+	names    sync.Map // of people, by principal
 }
 
 func (h *handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
@@ -112,24 +128,49 @@ func (h *handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 
-	if link == "" {
+	switch {
+	case x.atInbox() && r.Method != http.MethodPost:
+		x.showInbox()
+	case x.atInbox() && unreadable != nil:
+		x.refuse(unreadable)
+	case x.atInbox():
+		x.answerInInbox(posted)
+	case link == "":
 		x.refuse(unknownLink)
+	default:
+		x.serveRequest(link, posted, unreadable)
+	}
+}
+
+// serveRequest serves a link's page. Unreadable is what is wrong with a POST, if anything.
+func (x *exchange) serveRequest(link string, posted url.Values, unreadable *problem) {
+	request, err := x.lot.Open(x.r.Context(), link)
+	if err != nil {
+		x.explain(err)
 		return
 	}
-	request, err := h.lot.Open(x.r.Context(), link)
-	switch {
-	case err != nil:
-		x.explain(err)
-	case !h.site.admit(x, request):
-	case r.Method != http.MethodPost:
-		if status, ok := x.status(request); ok {
-			x.show(request, x.awaitEnding(request, status), r.URL.RawQuery == queryUnused)
-		}
-	case unreadable != nil:
-		x.refuse(unreadable)
-	default:
-		x.answer(request, posted)
+	x.site.visited(link)
+	if x.madeBySelf(request) && (posted.Get(buttonName) == withdraw || revokes(posted)) {
+		x.takeBack(request, posted) // whatever Allow says, or fails to
+		return
 	}
+	role := x.admit(request)
+	switch answering := x.r.Method == http.MethodPost; {
+	case role == stranger:
+	case answering && role == answerer && unreadable != nil:
+		x.refuse(unreadable)
+	case answering && role == answerer:
+		x.answer(request, posted)
+	default:
+		if status, ok := x.status(request); ok {
+			x.show(request, role, x.awaitEnding(request, status), x.warningOn(status, answering))
+		}
+	}
+}
+
+func (x *exchange) atInbox() bool {
+	rest := strings.TrimPrefix(strings.TrimPrefix(x.r.URL.Path, x.base.Path), "/")
+	return subtle.ConstantTimeCompare([]byte(rest), []byte(x.site.inbox())) == 1
 }
 
 // status reads what has become of request. If it returns false, it has answered the HTTP request.
@@ -141,19 +182,33 @@ func (x *exchange) status(request *approval.Request) (approval.Status, bool) {
 	return status, err == nil
 }
 
-// explain shows the page for an error of the lot's.
-func (x *exchange) explain(err error) {
+// A failure is an error, and whose it is.
+type failure struct {
+	problem *problem
+	culprit string
+	error
+}
+
+// explain shows the page for an error.
+func (x *exchange) explain(err error) { x.refuse(x.problemOf(err)) }
+
+// problemOf logs an error of the lot's or a failure, and returns what a person is told of it.
+func (x *exchange) problemOf(err error) *problem {
+	failed, ok := errors.AsType[*failure](err)
 	switch {
+	case ok:
 	case errors.Is(err, approval.ErrUnknownLink):
-		x.refuse(unknownLink)
+		return unknownLink
 	case errors.Is(err, approval.ErrUnreadable):
 		x.log(slog.LevelWarn, "unreadable", "an approval page cannot be shown, because "+err.Error())
-		x.refuse(noLongerValid)
+		return noLongerValid
 	case errors.Is(err, approval.ErrUnsure):
-		x.fail(unsure, "the store", err)
+		failed = &failure{unsure, "the store", err}
 	default:
-		x.fail(storeDown, "the store", err)
+		failed = &failure{storeDown, "the store", err}
 	}
+	x.logFailure(failed.culprit, failed.error)
+	return failed.problem
 }
 
 // link returns the link in the request's path, or "" if that has none.
@@ -208,6 +263,17 @@ func (x *exchange) logFailure(culprit string, err error) {
 
 func (x *exchange) log(level slog.Level, kind, message string, attrs ...slog.Attr) {
 	x.flood.Log(x.r.Context(), x.lot.Guard().Logger(), "page:"+kind, level, "roundseal: "+message, attrs...)
+}
+
+// within calls a user's function, and gives up on it when ctx ends.
+func within[T any](ctx context.Context, f func() (T, error)) (T, error) {
+	return deadline.Enforce(ctx, func() (value T, _ error) {
+		err := recovered(func() (err error) {
+			value, err = f()
+			return err
+		})
+		return value, err
+	})
 }
 
 // recovered calls a user's function, and turns its panic into an error.

@@ -2,6 +2,7 @@ package web
 
 import (
 	"context"
+	"crypto/rand"
 	"log/slog"
 	"net"
 	"net/http"
@@ -13,6 +14,7 @@ import (
 
 	"github.com/roundseal/roundseal"
 	"github.com/roundseal/roundseal/internal/approval"
+	"github.com/roundseal/roundseal/internal/format/parked"
 )
 
 // Local has the options of pages on the user's own machine.
@@ -20,13 +22,14 @@ type Local struct {
 	Always bool
 	Open   Opener
 
-	// SparesTabs is set if Open need not be told of a page that a tab finds by itself.
+	// SparesTabs is set if Open need not be told of a page that a tab finds by itself, or
+	// leads to through the inbox. Without it there is no inbox.
 	SparesTabs bool
 }
 
 // NewLocal returns a lot whose pages listen on loopback from first use. The link is their credential.
 func NewLocal(guard *roundseal.Guard, options Local) (_ *approval.Lot, err error) {
-	site := &localSite{tabs: tabs{opener: options.Open, spares: options.SparesTabs}}
+	site := &localSite{secret: strings.ToLower(rand.Text()), tabs: tabs{opener: options.Open, spares: options.SparesTabs}}
 	site.lot, err = approval.New(guard, site, options.Always)
 	return site.lot, err
 }
@@ -34,6 +37,7 @@ func NewLocal(guard *roundseal.Guard, options Local) (_ *approval.Lot, err error
 // localSite serves itself.
 type localSite struct {
 	lot     *approval.Lot
+	secret  string // the last segment of the inbox's address
 	tabs    tabs
 	traffic traffic
 
@@ -67,10 +71,37 @@ func (*localSite) servesHost(x *exchange) bool {
 
 func (*localSite) signIn(*exchange) bool { return true }
 
-func (s *localSite) admit(_ *exchange, request *approval.Request) bool {
-	s.tabs.noteFetch(request.Link)
-	s.traffic.arrived(request.Link)
-	return true
+func (*localSite) roleOf(context.Context, *exchange, *approval.Request) (role, error) {
+	return answerer, nil
+}
+
+func (*localSite) displayName(*exchange, roundseal.Principal) string { return "" }
+
+func (s *localSite) visited(link string) {
+	s.tabs.noteFetch(link)
+	s.traffic.arrived(link)
+}
+
+func (s *localSite) inbox() string            { return s.secret }
+func (s *localSite) InInbox(link string) bool { return s.tabs.isSpared(link) }
+
+// The inbox leads to every request, so a link must not be worth that for longer than
+// it can be answered, or if the user's own opener may have sent it elsewhere.
+func (s *localSite) leadsOn(link string) (toInbox, toNext bool) {
+	ours := s.tabs.knows(link)
+	return ours, ours
+}
+
+// All callers are one person here. Grants are not the process's, since its calls may outlive it.
+func (s *localSite) Whose(string) (list, grants string) {
+	if s.tabs.spares {
+		list = s.secret
+	}
+	return list, ""
+}
+
+func (s *localSite) Answered(_ context.Context, request *approval.Request, _ *parked.Decision) {
+	s.tabs.noteAnswer(request.Link)
 }
 
 // This saves most calls a reload, which their reply would wait for.
@@ -120,7 +151,7 @@ func (s *localSite) Announce(ctx context.Context, _ *approval.Place, request *ap
 	if err != nil {
 		return request.Unannounced(ctx, err)
 	}
-	return s.tabs.show(ctx, request, address)
+	return s.tabs.show(ctx, opening{request, address, s.lot.List(ctx, request) == nil})
 }
 
 // closePatience lets a page that is being sent arrive.

@@ -41,8 +41,8 @@ const (
 	advicePastAYes = " " + history.TextPastAYes + ", so check before it is tried again."
 )
 
-// outcomeOf describes a request that is no longer open, and claims only what the
-// records show. Own is set if the reader made the call, and linked if the page leads
+// outcomeOf describes a request that the reader cannot answer now, and claims only what
+// the records show. Own is set if the reader made the call, and linked if the page leads
 // on to that call's next. Pending is set if there may be more to tell later.
 func outcomeOf(request *approval.Request, status approval.Status, own, linked bool) (_ outcome, pending bool) {
 	to := func(caller, others string) string {
@@ -52,7 +52,18 @@ func outcomeOf(request *approval.Request, status approval.Status, own, linked bo
 		return others
 	}
 	again := to(" If you still want it, ask your assistant to try again.", " Whoever made the request can make it again.")
+	var pastAYes string
+	if status.Round.PastAYes {
+		again, pastAYes = advicePastAYes, advicePastAYes
+	}
 	switch {
+	case status.State == approval.Open:
+		return outcome{waiting, "Waiting for an approver", "You made this request, but someone else has to approve it. Nothing has run yet. " +
+			"You can pass this link to a person who may approve it. Once they have answered, ask your assistant to try again."}, false
+	case status.State == approval.Withdrawn:
+		return outcome{stopped, "Withdrawn", to("You took this request back", "Whoever made this request took it back") + ", so the action will not run." + pastAYes}, false
+	case status.State == approval.Expired && time.Since(request.ExpiresAt) > history.Linger: // an earlier release keeps no answer for longer
+		return outcome{late, "This request has expired", "There is no record of an answer." + again}, false
 	case status.State == approval.Expired:
 		return outcome{late, "This request has expired", "Nobody answered in time, so the call did not go on." + again}, false
 	case status.State == approval.Lost && status.Decision != nil:
@@ -93,10 +104,9 @@ func outcomeOf(request *approval.Request, status approval.Status, own, linked bo
 		return outcome{waiting, answered + ", and now running", "The call has started, and has not ended yet."}, true
 	case round.State == history.Finished:
 		return outcome{finished, answered + ", and the call has finished", to("Your assistant can tell you what it did.", "Whoever made the request can tell you what it did.")}, false
+	case round.Withdrawn:
+		return outcome{stopped, answered + ", but a later question was withdrawn", "The call ended at that question, and nothing after it ran." + again}, false
 	case round.State == history.Failed && round.NotEntered:
-		if round.PastAYes {
-			again = advicePastAYes
-		}
 		return outcome{stopped, answered + ", but the call was stopped", "It ended at a question or a check, and nothing after that ran." + again}, false
 	case round.State == history.Failed:
 		return outcome{trouble, answered + ", but the call failed", "It ended with an error." + partly}, false

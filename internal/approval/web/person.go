@@ -2,6 +2,7 @@ package web
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"log/slog"
 	"net/http"
@@ -53,71 +54,70 @@ func (w *watchedWriter) Write(body []byte) (int, error) {
 
 func (w *watchedWriter) Unwrap() http.ResponseWriter { return w.ResponseWriter }
 
-func (s *publicSite) admit(x *exchange, request *approval.Request) bool {
+// A role is what a person may do with a request.
+type role int
+
+const (
+	stranger role = iota // nothing
+	follower             // it is their own, so they see its arguments and its state, but not the question
+	answerer             // see all of it, and answer
+)
+
+func (s *publicSite) roleOf(ctx context.Context, x *exchange, request *approval.Request) (role, error) {
 	isCaller := request.IsCaller(*x.person)
-	if !request.OthersAnswer() {
-		if !isCaller {
-			x.logMismatch(request)
-			x.refuse(notYours)
-		}
-		return isCaller
-	}
 	var allowed bool
 	switch {
-	case request.By() != parked.ByAllow && (isCaller || request.Caller.Subject == x.person.Subject): // whatever Allow would say
-		if !isCaller { // more likely one issuer in two spellings than two people
-			x.logMismatch(request)
-		}
+	case !request.OthersAnswer():
+		allowed = isCaller
+	case x.barred(request): // whatever Allow would say
 	case s.Allow == nil:
-		x.fail(allowFailed, "Options.Allow", errors.New("it is not set, but another replica has asked for a second person: give all replicas the same options"))
-		return false
+		return stranger, &failure{allowFailed, "Options.Allow", errors.New("it is not set, but another replica has asked for a second person: give all replicas the same options")}
 	case request.Trimmed: // Allow cannot judge without the arguments, but it did accept whoever answered
-		status, ok := x.status(request)
-		if !ok {
-			return false
+		status, err := x.lot.Show(x.r.Context(), request)
+		if err != nil {
+			return stranger, err
 		}
-		if d := status.Decision; d != nil && d.Approver != nil {
+		if d := status.Decision; d != nil && d.Approver != nil && !d.Withdrawn {
 			allowed = d.Approver.Issuer == x.person.Issuer && d.Approver.Subject == x.person.Subject
 		}
 	default:
-		if err := recovered(func() (err error) {
-			allowed, err = s.Allow(x.r.Context(), request, s.address(request.Link), *x.person)
-			return err
-		}); err != nil {
-			x.fail(allowFailed, "Options.Allow", err)
-			return false
-		}
-		if !allowed {
-			x.log(slog.LevelInfo, "not allowed", "Options.Allow refused the person at an approval page",
-				slog.Bool("is_caller", isCaller), slog.String("target", text.Printable(request.Target)))
+		var err error
+		if allowed, err = within(ctx, func() (bool, error) { return s.Allow(ctx, request, s.address(request.Link), *x.person) }); err != nil {
+			return stranger, &failure{allowFailed, "Options.Allow", err}
 		}
 	}
 	switch {
 	case allowed:
+		return answerer, nil
 	case isCaller:
-		x.tellOutcome(request)
-	default:
-		x.refuse(notYours)
+		return follower, nil
 	}
-	return allowed
+	return stranger, nil
 }
 
-// tellOutcome tells a caller who may not see their request what became of it.
-func (x *exchange) tellOutcome(request *approval.Request) {
-	status, ok := x.status(request)
-	if !ok {
-		return
+// barred reports whether request needs a second person, and the reader may be the first.
+func (x *exchange) barred(request *approval.Request) bool {
+	return request.By() != parked.ByAllow && (request.IsCaller(*x.person) || request.Caller.Subject == x.person.Subject)
+}
+
+// admit returns the reader's role at a request's own page. It answers the HTTP request of a stranger.
+func (x *exchange) admit(request *approval.Request) role {
+	role, err := x.site.roleOf(x.r.Context(), x, request)
+	switch {
+	case err != nil:
+		x.explain(err)
+		return stranger
+	case role == answerer:
+	case request.OthersAnswer() && !x.barred(request):
+		x.log(slog.LevelInfo, "not allowed", "Options.Allow refused the person at an approval page",
+			slog.Bool("is_caller", role == follower), slog.String("target", text.Printable(request.Target)))
+	case role == stranger: // with the caller's subject, that is more likely one issuer in two spellings than two people
+		x.logMismatch(request)
 	}
-	if status.State == approval.Open {
-		x.refuse(needsAnother)
-		return
+	if role == stranger {
+		x.refuse(notYours)
 	}
-	v := view{Account: x.account()}
-	code := x.addOutcome(&v, request, status, x.onwardOf(request, status))
-	if x.r.Method == http.MethodPost {
-		code, v.Warning = http.StatusForbidden, "This request is not yours to answer, so the answer that you just sent was not used."
-	}
-	x.render(x.w, code, v)
+	return role
 }
 
 // logMismatch says how the person differs from the caller, and names neither.
@@ -137,14 +137,4 @@ func (x *exchange) logMismatch(request *approval.Request) {
 	}
 	x.log(slog.LevelWarn, "not yours", "the person at an approval page is not the caller",
 		append(attrs, slog.String("differs", differs), slog.String("hint", hint))...)
-}
-
-// An account is who is signed in.
-type account struct{ Name, SwitchURL string }
-
-func (x *exchange) account() *account {
-	if x.person == nil {
-		return nil
-	}
-	return &account{cmp.Or(x.visitor.Name, x.person.Subject), x.visitor.SwitchURL}
 }

@@ -18,8 +18,8 @@ var (
 		"This server cannot read it any more, and takes no answer to it. Ask the assistant what became of it, and to try again if it is still wanted."}, false}
 	notYours = &problem{http.StatusForbidden, outcome{locked, "This request is not yours to answer",
 		"It is meant for another account. If you have more than one, sign in with the other, and open the link again."}, false}
-	needsAnother = &problem{http.StatusForbidden, outcome{locked, "This request is not yours to answer",
-		"You made it, but someone else has to approve it. Pass this link to a person who may. Once they have answered, ask your assistant to try again."}, false}
+	notTheCaller = &problem{http.StatusForbidden, outcome{locked, "This request is not yours to take back",
+		undecided + "Only whoever made a request can withdraw it. To say no, decline it."}, true}
 	nobody = &problem{http.StatusForbidden, outcome{locked, "You are not signed in",
 		undecided + "Sign in to this service, and open the link again."}, true}
 
@@ -35,7 +35,13 @@ var (
 	tooLarge = &problem{http.StatusRequestEntityTooLarge, outcome{trouble, "Your answer is too long",
 		undecided + "An answer can be at most 256 KiB. Go back, shorten what you entered, and send it again."}, true}
 	malformed = &problem{http.StatusBadRequest, outcome{trouble, "Your answer could not be read",
-		undecided + "Open the request, and use one of its two buttons."}, true}
+		undecided + "Open the request, and use one of its buttons."}, true}
+	longComment = &problem{http.StatusUnprocessableEntity, outcome{trouble, "Your comment is too long",
+		undecided + "A comment can have at most 500 characters. Go back, shorten it, and send it again."}, true}
+	longBatch = &problem{http.StatusRequestEntityTooLarge, outcome{trouble, "Too many requests are ticked",
+		undecided + "At most 100 can be answered at once."}, true}
+	needsItsPage = &problem{http.StatusBadRequest, outcome{neutral, "This request needs its own page",
+		undecided + "It has a form, or is too long for the inbox. Open it, and answer it there."}, true}
 
 	signInFailed = &problem{http.StatusInternalServerError, outcome{trouble, "Signing in did not work",
 		undecided + tryLater}, true}
@@ -43,17 +49,28 @@ var (
 		undecided + tryLater}, true}
 	storeDown = &problem{http.StatusServiceUnavailable, outcome{trouble, "The request cannot be loaded right now",
 		"Nothing was changed. " + tryLater}, true}
+	inboxDown = &problem{http.StatusServiceUnavailable, outcome{trouble, "The inbox cannot be loaded right now",
+		"Nothing was changed. " + tryLater}, true}
 	cannotShow = &problem{http.StatusInternalServerError, outcome{trouble, "This request cannot be shown",
 		undecided + "Tell the people who run this service."}, false}
 	unsure = &problem{http.StatusServiceUnavailable, outcome{trouble, "Your answer may not have been saved",
 		"Open the request again in a moment. It will show your answer if that was saved, and otherwise ask you again."}, true}
+	withdrawalUnsure = &problem{http.StatusServiceUnavailable, outcome{trouble, "The request may not be withdrawn",
+		"Its call may still run. Open the request again in a moment, and withdraw it if it still offers that."}, true}
+	revocationUnsure = &problem{http.StatusServiceUnavailable, outcome{trouble, "The grant may not be revoked",
+		"Calls may still run under it. Go back in a moment, and revoke it again if it is still shown."}, true}
 )
 
 const tryLater = "Try again in a moment. If it keeps happening, tell the people who run this service."
 
 func (x *exchange) refuse(p *problem) {
-	v := view{Outcome: &p.outcome, Account: x.account(), OfferSwitch: p == notYours || p == needsAnother}
-	if link := x.link(); p.retry && link != "" {
+	v := view{Outcome: &p.outcome, Account: x.account(), OfferSwitch: p == notYours}
+	if x.person != nil {
+		v.Inbox = x.inboxPath()
+	}
+	if link := x.link(); p.retry && x.atInbox() {
+		v.Next = &anchor{x.inboxPath(), "Open the inbox again"}
+	} else if p.retry && link != "" {
 		v.Next = &anchor{x.path(link), "Open the request again"}
 	}
 	x.render(x.w, p.status, v)

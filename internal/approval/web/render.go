@@ -18,6 +18,8 @@ import (
 var (
 	//go:embed page.html
 	markup string
+	//go:embed inbox.html
+	inboxMarkup string
 	//go:embed page.css
 	rawStyle string
 )
@@ -31,7 +33,7 @@ var (
 		css := template.CSS(style())
 		return template.Must(template.New("").Funcs(template.FuncMap{
 			"style": func() template.CSS { return css }, "line": oneLine, "prose": prose, "plain": describe.Alone.Text,
-		}).Parse(markup))
+		}).Parse(markup + inboxMarkup))
 	})
 
 	// contentPolicy has no form-action, since browsers apply that to redirects too,

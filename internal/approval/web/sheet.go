@@ -130,6 +130,18 @@ func (s *sheet) HasControls() bool {
 	return slices.ContainsFunc(s.Questions, func(q *question) bool { return q.Controls != nil })
 }
 
+// takesComment reports whether no form has a field by that name.
+func (s *sheet) takesComment() bool {
+	return !slices.ContainsFunc(s.Questions, func(q *question) bool {
+		return slices.ContainsFunc(q.Controls, func(c *control) bool { return c.Name == commentName })
+	})
+}
+
+// OffersComment reports whether the page has a box for one.
+func (s *sheet) OffersComment() bool {
+	return s.takesComment() && slices.ContainsFunc(s.Questions, (*question).isConfirmation)
+}
+
 // NeedsButton reports whether Enter in a field would agree to more than the form.
 func (s *sheet) NeedsButton() bool {
 	return s.HasControls() && slices.ContainsFunc(s.Questions, func(q *question) bool { return q.Controls == nil })

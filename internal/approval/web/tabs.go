@@ -1,9 +1,11 @@
 package web
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"sync"
 	"time"
 
@@ -27,33 +29,50 @@ type tabs struct {
 
 	mu     sync.Mutex
 	byLink map[string]*tab
+	pages  map[string]*page // by link, if tabs are spared
 	closed bool
+}
+
+// An opening is a request that is to be shown.
+type opening struct {
+	*approval.Request
+	address string
+	listed  bool // the inbox has it
 }
 
 // A tab is one try at opening a page.
 type tab struct {
 	opening context.Context // ends once the fields below say how that went
 	settle  context.CancelFunc
-	stale   chan struct{} // closed after reopenAfter
+	stale   time.Time // when the page is opened again
 
 	err  error // why it has not opened; a fetch clears that
 	told bool  // a call has had err, so that the next tries again
 }
 
+// A page is what is known of a request that has been shown, until that expires.
+type page struct {
+	expires  time.Time
+	inView   time.Time // until then, a tab is taken to be waiting for its answer
+	answered bool
+	spared   bool // it was left to another's tab
+}
+
 // show opens the request's page if that is due, or else once it is, unless ctx has
-// ended by then. It returns when the page is fetched, the opener has ended, or ctx
-// has. A failure that comes later is the next call's.
-func (t *tabs) show(ctx context.Context, request *approval.Request, address string) error {
-	tab, fresh := t.open(ctx, request, address)
-	if !fresh {
-		go func() {
+// ended by then. It returns when the tab that leads to the page is fetched, its opener
+// has ended, or ctx has. A failure that comes later is the next call's.
+func (t *tabs) show(ctx context.Context, o opening) error {
+	tab, due := t.open(ctx, o)
+	go func() {
+		for !due.IsZero() {
 			select {
-			case <-tab.stale:
-				t.open(ctx, request, address)
+			case <-time.After(time.Until(due)):
+				_, due = t.open(ctx, o)
 			case <-ctx.Done():
+				return
 			}
-		}()
-	}
+		}
+	}()
 	select {
 	case <-tab.opening.Done():
 	case <-ctx.Done():
@@ -67,34 +86,56 @@ func (t *tabs) show(ctx context.Context, request *approval.Request, address stri
 	return tab.err
 }
 
-func (t *tabs) open(ctx context.Context, request *approval.Request, address string) (_ *tab, fresh bool) {
+// open returns the tab that leads to the page and, unless that is a new one, when to look again.
+func (t *tabs) open(ctx context.Context, o opening) (_ *tab, due time.Time) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	link := request.Link
-	if last := t.byLink[link]; last != nil && !last.told {
-		return last, false
-	}
+	now := time.Now()
 	if t.byLink == nil {
-		t.byLink = map[string]*tab{}
+		t.byLink, t.pages = map[string]*tab{}, map[string]*page{}
+	}
+	maps.DeleteFunc(t.byLink, func(_ string, tab *tab) bool { return !now.Before(tab.stale) })
+	maps.DeleteFunc(t.pages, func(_ string, p *page) bool { return !now.Before(p.expires) })
+	if last := t.byLink[o.Link]; last != nil && !last.told {
+		return last, last.stale
+	}
+	if t.spares {
+		own := cmp.Or(t.pages[o.Link], &page{expires: o.ExpiresAt})
+		other := t.leadingToInbox(now)
+		t.pages[o.Link], own.spared = own, other != nil && o.listed
+		if own.spared {
+			return other, other.stale
+		}
 	}
 	ctx = context.WithoutCancel(ctx)
-	own := &tab{stale: make(chan struct{})}
-	own.opening, own.settle = context.WithCancel(ctx)
+	own := &tab{stale: now.Add(reopenAfter)}
+	own.opening, own.settle = context.WithDeadline(ctx, own.stale)
 	if t.closed {
 		own.settle()
-		return own, true
+	} else {
+		t.byLink[o.Link] = own
+		go t.runOpener(ctx, own, o.Request, o.address)
 	}
-	t.byLink[link] = own
-	go t.runOpener(ctx, own, request, address)
-	time.AfterFunc(reopenAfter, func() {
-		t.mu.Lock()
-		defer t.mu.Unlock()
-		if own.settle(); t.byLink[link] == own {
-			delete(t.byLink, link)
+	return own, time.Time{}
+}
+
+// leadingToInbox returns a tab that was fetched lately and is unanswered, or else one
+// that is on its way, or nil.
+func (t *tabs) leadingToInbox(now time.Time) *tab {
+	for _, p := range t.pages {
+		if !p.answered && now.Before(p.inView) {
+			fetched := &tab{stale: p.inView}
+			fetched.opening, fetched.settle = context.WithCancel(context.Background())
+			fetched.settle()
+			return fetched
 		}
-		close(own.stale)
-	})
-	return own, true
+	}
+	for _, tab := range t.byLink {
+		if tab.opening.Err() == nil {
+			return tab
+		}
+	}
+	return nil
 }
 
 func (t *tabs) runOpener(ctx context.Context, tab *tab, request *approval.Request, address string) {
@@ -121,10 +162,34 @@ func (t *tabs) runOpener(ctx context.Context, tab *tab, request *approval.Reques
 func (t *tabs) noteFetch(link string) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
+	if p := t.pages[link]; p != nil {
+		p.inView = time.Now().Add(min(reopenAfter, time.Until(p.expires)))
+	}
 	if tab := t.byLink[link]; tab != nil {
 		tab.err, tab.told = nil, false
 		tab.settle()
 	}
+}
+
+func (t *tabs) noteAnswer(link string) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if p := t.pages[link]; p != nil {
+		p.answered = true
+	}
+}
+
+// knows reports whether link is an unexpired one that the sparing opener was to show.
+func (t *tabs) knows(link string) bool {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.pages[link] != nil && time.Now().Before(t.pages[link].expires)
+}
+
+func (t *tabs) isSpared(link string) bool {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.pages[link] != nil && t.pages[link].spared
 }
 
 // close fails the calls that wait for an opener, and opens no more.

@@ -21,7 +21,7 @@ func TestACallOpensAtMostOneTabAndNoneWithinTwoMinutesOfTheLast(t *testing.T) {
 		call := func(waits time.Duration, want int32) {
 			t.Helper()
 			ctx, leave := context.WithCancel(t.Context())
-			err := tabs.show(ctx, &approval.Request{Link: "link"}, "address")
+			err := tabs.show(ctx, opening{&approval.Request{Link: "link"}, "address", true})
 			time.Sleep(waits)
 			if leave(); err != nil || opened.Load() != want {
 				t.Errorf("%d tabs, want %d: %v", opened.Load(), want, err)
@@ -39,7 +39,7 @@ func TestClosingEndsTheWaitForAnOpener(t *testing.T) {
 		tabs := &tabs{opener: func(ctx context.Context, _ string) error { <-ctx.Done(); return ctx.Err() }}
 		time.AfterFunc(time.Second, tabs.close)
 		began := time.Now()
-		if err := tabs.show(t.Context(), &approval.Request{Link: "link"}, "address"); !errors.Is(err, errClosed) || time.Since(began) != time.Second {
+		if err := tabs.show(t.Context(), opening{&approval.Request{Link: "link"}, "address", true}); !errors.Is(err, errClosed) || time.Since(began) != time.Second {
 			t.Errorf("%v after %v", err, time.Since(began))
 		}
 	})
@@ -63,7 +63,7 @@ func TestAFormThatComesBackOpensNoSecondTab(t *testing.T) {
 			if c.comes {
 				time.AfterFunc(approval.JustNow, func() { tabs.noteFetch("link") })
 			}
-			err := tabs.show(t.Context(), &approval.Request{Link: "link", Request: parked.Request{Questions: []parked.Question{c.question}}}, "address")
+			err := tabs.show(t.Context(), opening{&approval.Request{Link: "link", Request: parked.Request{Questions: []parked.Question{c.question}}}, "address", true})
 			if time.Sleep(time.Hour); err != nil || opened.Load() != c.opens {
 				t.Errorf("%s: a tab opened is %t: %v", name, opened.Load(), err)
 			}

@@ -17,19 +17,29 @@ import (
 	"github.com/roundseal/roundseal/internal/history"
 )
 
-// A view is all that the template shows. It is a question if it has no Outcome.
+// A view is all that the template shows. It is a question if it has no Outcome and no List.
 type view struct {
 	Service string
 	Outcome *outcome
 	Warning string // what became of the answer just sent
 	Next    *anchor
+	List    *listing
 
 	Label, Code string // tell the request from others
-	Sheet       *sheet
+	Sheet       *sheet // nil if the question is not the reader's to see
 	Tool        *toolNote
 	Arguments   *panel
 	Placed      bool // a question has the place for Arguments
 	Facts       []fact
+	Comment     string // that came with its no
+
+	OfferGrant  *grantView
+	Grant       *grantView // that its yes gave, while that lasts
+	Withdrawing bool       // the reader may do that
+
+	Inbox      string  // its path, if the page may lead there
+	Waiting    int     // how many other requests are there, if the page tells that
+	NextInLine *anchor // the oldest of those
 
 	Account     *account
 	OfferSwitch bool
@@ -62,38 +72,51 @@ func (x *exchange) sheetOf(request *approval.Request) (*sheet, bool) {
 	return sheet, err == nil
 }
 
-// show renders a request in the state that it is in. Unused is set if the reader has
-// just sent an answer that did not count.
-func (x *exchange) show(request *approval.Request, status approval.Status, unused bool) {
-	sheet, ok := x.sheetOf(request)
-	if !ok {
-		return
-	}
-	if status.State == approval.Open {
-		x.showOpen(request, sheet)
-		return
+// show renders a request in the state that it is in, for someone who is no stranger to it.
+func (x *exchange) show(request *approval.Request, role role, status approval.Status, warning warning) {
+	var sheet *sheet
+	if role == answerer {
+		var ok bool
+		if sheet, ok = x.sheetOf(request); !ok {
+			return
+		}
+		if status.State == approval.Open {
+			x.showOpen(request, sheet)
+			return
+		}
 	}
 	next := x.onwardOf(request, status)
-	if next.instead && !unused {
+	if next.instead && warning.text == "" {
 		x.redirect(next.link, "")
 		return
 	}
 	v := x.requestView(request, sheet)
 	if decision := status.Decision; decision != nil {
-		sheet.recall(decision.Contents)
-		if decision.Approver != nil {
-			v.Facts = append(v.Facts, fact{Label: "Answered by", Value: oneLine(x.nameOf(decision.Approver))})
+		if v.Comment = decision.Comment; sheet != nil {
+			sheet.recall(decision.Contents)
 		}
-		v.Facts = append(v.Facts, fact{Label: "Answered", Value: x.clock(decision.Time)})
+		v.Facts = append(v.Facts, x.answerFacts(decision)...)
 	}
-	if unused {
-		v.Warning = whyUnused(status.State)
-	}
+	v.Warning = warning.text
+	v.Withdrawing = x.madeBySelf(request) && (status.State == approval.Open || status.State == approval.Approved && warning != tooLateToWithdraw)
 	code := x.addOutcome(&v, request, status, next)
-	if unused && code == http.StatusOK {
-		code = http.StatusConflict
+	if warning.status == http.StatusForbidden || warning.text != "" && code == http.StatusOK {
+		code = warning.status
 	}
+	x.addGrant(&v, request, status)
+	x.addInbox(&v, request)
 	x.render(x.w, code, v)
+}
+
+func (x *exchange) answerFacts(decision *parked.Decision) (facts []fact) {
+	what := "Answered"
+	if decision.Withdrawn {
+		what = "Withdrawn"
+	}
+	if decision.Approver != nil {
+		facts = append(facts, fact{Label: what + " by", Value: oneLine(x.nameOf(decision.Approver))})
+	}
+	return append(facts, fact{Label: what, Value: x.clock(decision.Time)})
 }
 
 func (x *exchange) showOpen(request *approval.Request, sheet *sheet) {
@@ -104,10 +127,18 @@ func (x *exchange) showOpen(request *approval.Request, sheet *sheet) {
 			code = http.StatusUnprocessableEntity
 		}
 	}
-	x.render(x.w, code, x.openView(request, sheet))
+	x.render(x.w, code, x.openPage(request, sheet))
 }
 
-// addOutcome says what became of a request that is no longer open, and returns the HTTP status.
+// openPage is openView with what only the request's own page has.
+func (x *exchange) openPage(request *approval.Request, sheet *sheet) view {
+	v := x.openView(request, sheet)
+	v.OfferGrant, v.Withdrawing = offerOf(request), request.OthersAnswer() && x.madeBySelf(request)
+	x.addInbox(&v, request)
+	return v
+}
+
+// addOutcome says what has become of a request, and returns the HTTP status.
 func (x *exchange) addOutcome(v *view, request *approval.Request, status approval.Status, next onward) (code int) {
 	outcome, pending := outcomeOf(request, status, x.madeBySelf(request), next.link != "")
 	switch v.Outcome = &outcome; {
@@ -123,7 +154,7 @@ func (x *exchange) addOutcome(v *view, request *approval.Request, status approva
 		x.w.Header().Set("Refresh", strconv.Itoa(int(approval.JustNow.Seconds())))
 	}
 	switch status.State {
-	case approval.Approved, approval.Lapsed, approval.Expired:
+	case approval.Open, approval.Approved, approval.Lapsed, approval.Expired:
 		v.Facts = append(v.Facts, x.expiry(request))
 	case approval.Taken:
 		if round := status.Round; status.Again.Why == "" && !request.EndsOn(status.Decision) && round.EndedAtMs != 0 && (round.State == history.Finished || round.State == history.Failed) {
@@ -149,18 +180,12 @@ func (x *exchange) openView(request *approval.Request, sheet *sheet) view {
 
 var targetLabels = map[string]string{"tools/call": "Tool", "prompts/get": "Prompt", "resources/read": "Resource"}
 
+// requestView has no question if sheet is nil.
 func (x *exchange) requestView(request *approval.Request, sheet *sheet) view {
-	caller := fact{Label: "Requested by", Value: "An assistant on this computer"}
-	if request.Caller != nil {
-		caller.Value = oneLine(x.nameOf(request.Caller))
-		if request.Caller.Client != "" {
-			caller.Remark = "through " + request.Caller.Client
-		}
-	}
 	subject := request.Subject()
 	v := view{
 		Label: labelOf(request, subject.Tree()), Code: codeOf(request), Account: x.account(),
-		Sheet: sheet, Placed: sheet.word(subject), Arguments: argumentsOf(subject.Tree(), request.Tool),
+		Sheet: sheet, Placed: sheet != nil && sheet.word(subject), Arguments: argumentsOf(subject.Tree(), request.Tool),
 	}
 	if description := strings.TrimSpace(request.Tool.Description); description != "" {
 		if v.Tool = (&toolNote{Description: description}); len(description) > maxUnfoldedNote {
@@ -174,22 +199,19 @@ func (x *exchange) requestView(request *approval.Request, sheet *sheet) view {
 	if request.Trimmed {
 		v.Facts = append(v.Facts, fact{Label: "Details", Value: "Too large to keep after the answer was used"})
 	}
-	v.Facts = append(v.Facts, caller)
+	v.Facts = append(v.Facts, x.caller(request))
 	return v
 }
 
-// nameOf adds the name that the person at the browser knows themselves by, or
-// the issuer of someone from elsewhere, whose subject may mean another person here.
-func (x *exchange) nameOf(who *parked.Person) string {
-	name := who.Subject
-	switch {
-	case x.person == nil:
-	case who.Issuer != x.person.Issuer && who.Issuer != "":
-		name += " at " + who.Issuer
-	case who.Issuer == x.person.Issuer && who.Subject == x.person.Subject && x.visitor.Name != "":
-		name = x.visitor.Name
+func (x *exchange) caller(request *approval.Request) fact {
+	caller := fact{Label: "Requested by", Value: "An assistant on this computer"}
+	if request.Caller != nil {
+		caller.Value = oneLine(x.nameOf(request.Caller))
+		if request.Caller.Client != "" {
+			caller.Remark = "through " + request.Caller.Client
+		}
 	}
-	return name
+	return caller
 }
 
 func (x *exchange) expiry(request *approval.Request) fact {

@@ -17,6 +17,16 @@ const maxHeading = 160
 // arguments, which is where its message describes them.
 func (s *sheet) word(subject describe.Subject) (placed bool) {
 	for _, q := range s.Questions {
+		for _, preview := range cmp.Or(q.Terms, new(parked.Terms)).Previews {
+			q.Previews = append(q.Previews, previewOf(preview))
+		}
+	}
+	return s.headings(subject)
+}
+
+// headings is word without the previews.
+func (s *sheet) headings(subject describe.Subject) (placed bool) {
+	for _, q := range s.Questions {
 		message := q.Message
 		if described, found := subject.In(message); found {
 			message, q.After = described.Before+described.Heading(), strings.TrimSpace(described.After)
@@ -28,9 +38,6 @@ func (s *sheet) word(subject describe.Subject) (placed bool) {
 			q.Heading, q.Body = "", message
 		}
 		q.Body = strings.Trim(q.Body, "\n")
-		for _, preview := range cmp.Or(q.Terms, new(parked.Terms)).Previews {
-			q.Previews = append(q.Previews, previewOf(preview))
-		}
 	}
 	return placed
 }

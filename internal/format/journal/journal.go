@@ -47,6 +47,17 @@ type Document struct {
 	// ByHand then holds the questions of a hand-written pause, so that they can move
 	// to the page with no further run.
 	ByHand []Elicitation `json:"byHand,omitempty"`
+
+	// Uses are those of grants that this call has had audited.
+	Uses []Use `json:"uses,omitempty"`
+}
+
+// A Use keeps a call of several rounds from being audited for a grant more than
+// once. It allows nothing: the grant itself is read in every round.
+type Use struct {
+	Key      string `json:"key"`
+	Grant    string `json:"grant"`    // the id of the yes that gave it
+	Decision string `json:"decision"` // the id of the use
 }
 
 // An Elicitation is a form or, if URL is set, a page to visit.
@@ -91,8 +102,11 @@ type Earlier struct {
 	// Acted is the time of the last yes before that one whose call may have acted.
 	Acted time.Time `json:"acted,omitzero"`
 
-	// Declined is the time of the last no, if that came after the yes.
-	Declined time.Time `json:"declined,omitzero"`
+	// Declined is the time of the last no, if that came after the yes. Withdrawn is set
+	// if that was a withdrawal. Comment is what came with it, and is in no token.
+	Declined  time.Time `json:"declined,omitzero"`
+	Withdrawn bool      `json:"withdrawn,omitempty"`
+	Comment   string    `json:"comment,omitempty"`
 }
 
 // Unanswered reports whether e is a question that is still open.
@@ -135,12 +149,15 @@ func (d Document) Decisions(tokenID string) (ids []string) {
 			ids = append(ids, cmp.Or(e.Decision, DecisionID(tokenID, e.Key)))
 		}
 	}
+	for _, use := range d.Uses {
+		ids = append(ids, use.Decision)
+	}
 	return ids
 }
 
 // HadAYes reports whether a yes has counted in the call.
 func (d Document) HadAYes() bool {
-	return len(d.Discarded) > 0 || slices.ContainsFunc(d.Entries, (*Entry).IsYes)
+	return len(d.Discarded) > 0 || len(d.Uses) > 0 || slices.ContainsFunc(d.Entries, (*Entry).IsYes)
 }
 
 // FormsBefore returns a digest of the forms that were filled in before the question with this key.
@@ -177,7 +194,7 @@ func Decode(text json.RawMessage) (Document, error) {
 
 // Encode is the inverse of [Decode]. An empty journal is nil.
 func (d Document) Encode() (json.RawMessage, error) {
-	if len(d.Entries) == 0 && len(d.Forms) == 0 && !d.Followed && d.SentAtMs == 0 {
+	if len(d.Entries) == 0 && len(d.Forms) == 0 && len(d.Uses) == 0 && !d.Followed && d.SentAtMs == 0 {
 		return nil, nil
 	}
 	d.Version = version

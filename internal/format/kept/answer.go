@@ -14,8 +14,11 @@ type Answer struct {
 	// Acted is the time of the last earlier yes whose call may have acted.
 	Acted time.Time `json:"acted,omitzero"`
 
-	// Declined is the time of the last no, if that came after the yes.
-	Declined time.Time `json:"declined,omitzero"`
+	// Declined is the time of the last no, if that came after the yes. Withdrawn is set
+	// if that was a withdrawal, and Comment is what came with it.
+	Declined  time.Time `json:"declined,omitzero"`
+	Withdrawn bool      `json:"withdrawn,omitempty"`
+	Comment   string    `json:"comment,omitempty"`
 
 	// Copy marks a record.Yes that is also a record.Answer, where it is found more exactly.
 	Copy bool `json:"copy,omitempty"`

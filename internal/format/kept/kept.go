@@ -42,6 +42,9 @@ type Round struct {
 	// PastAYes is set beside NotEntered if the call had gone on from a yes before that.
 	PastAYes bool `json:"pastAYes,omitempty"`
 
+	// Withdrawn is set beside NotEntered if no call claimed the token, but its caller's withdrawal.
+	Withdrawn bool `json:"withdrawn,omitempty"`
+
 	// Decisions has the id of each confirmation that the round rests on.
 	Decisions []string `json:"decisions,omitempty"`
 

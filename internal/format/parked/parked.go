@@ -5,6 +5,7 @@ package parked
 
 import (
 	"encoding/json"
+	"strconv"
 	"time"
 
 	"github.com/roundseal/roundseal/internal/format/journal"
@@ -33,6 +34,9 @@ type Entry struct {
 	Link      string    `json:"link"`
 	ExpiresAt time.Time `json:"expiresAt"`
 	Answered  bool      `json:"answered,omitempty"`
+
+	// ForOthers is set if Allow decides the request, which then counts toward a limit of its own.
+	ForOthers bool `json:"forOthers,omitempty"`
 
 	// Taken is set for a request that stays listed only so that the next call is
 	// told what became of it.
@@ -151,6 +155,8 @@ type Question struct {
 type Terms struct {
 	Previews []Preview `json:"previews,omitempty"`
 	By       By        `json:"by"`
+
+	GrantFor time.Duration `json:"grantForNs,omitempty"`
 }
 
 // A Preview is an approve.Preview.
@@ -178,6 +184,9 @@ func (t *Terms) Bind(fingerprint string) string {
 	for _, preview := range t.Previews {
 		parts = append(parts, record.Digest(preview.Title, string(preview.Text)))
 	}
+	if t.GrantFor != 0 { // which no digest of a preview equals
+		parts = append(parts, strconv.FormatInt(int64(t.GrantFor), 10))
+	}
 	return record.Digest(parts...)
 }
 
@@ -187,9 +196,17 @@ type Decision struct {
 	Accepted bool      `json:"accepted"`
 	Approver *Person   `json:"approver,omitempty"`
 
-	// Canceled is set for a no that was not given on the page: the caller refused
-	// the prompt to open it. An earlier release takes it for any other no.
-	Canceled bool `json:"canceled,omitempty"`
+	// Canceled is set for a no that is no answer to the question: the caller refused
+	// the prompt to open the page or, if Withdrawn, took the request back. An earlier
+	// release takes it for any other no.
+	Canceled  bool `json:"canceled,omitempty"`
+	Withdrawn bool `json:"withdrawn,omitempty"`
+
+	// Comment is what the person wrote with a no.
+	Comment string `json:"comment,omitempty"`
+
+	// Grants is set for a yes that also allows further calls, for the Terms' GrantFor.
+	Grants bool `json:"grants,omitempty"`
 
 	// Contents holds what was filled in, by the key of each form.
 	Contents map[string]json.RawMessage `json:"contents,omitempty"`
@@ -230,13 +247,18 @@ type envelope[T any] struct {
 	Value   *T  `json:"value"`
 }
 
+// A Value is what a record holds.
+type Value interface {
+	Index | Request | Decision | Draft | List | Grants
+}
+
 // Encode returns the value of a record.
-func Encode[T Index | Request | Decision | Draft](value *T) ([]byte, error) {
+func Encode[T Value](value *T) ([]byte, error) {
 	return journal.Marshal(envelope[T]{version, value})
 }
 
 // Decode is the inverse of Encode. It returns nil for what it cannot read.
-func Decode[T Index | Request | Decision | Draft](text []byte) *T {
+func Decode[T Value](text []byte) *T {
 	var read envelope[T]
 	if json.Unmarshal(text, &read) != nil || read.Version != version {
 		return nil

@@ -14,6 +14,8 @@ const (
 	ScopedRequest = "roundseal-scoped-request" // parked.Request with a scope or terms, by link
 	PageDecision  = "roundseal-page-decision"  // parked.Decision, by link
 	PageDraft     = "roundseal-page-draft"     // parked.Draft, by link
+	PageList      = "roundseal-page-list"      // parked.List, by person or by part of the shared list
+	PageGrants    = "roundseal-page-grants"    // parked.Grants, by person
 
 	SignIn = "roundseal-sign-in" // a session of approve/oidc, by cookie
 )

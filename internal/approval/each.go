@@ -1,0 +1,30 @@
+package approval
+
+import "sync"
+
+// AtOnce is how many items [Each] works on at a time, so that a distant store is not waited for item by item.
+const AtOnce = 8
+
+// Each returns what f makes of each item, in their order.
+func Each[In, Out any](items []In, f func(In) Out) []Out {
+	results, slots := make([]Out, len(items)), make(chan struct{}, AtOnce)
+	var all sync.WaitGroup
+	var panicked sync.Map
+	for i, item := range items {
+		slots <- struct{}{}
+		all.Go(func() {
+			defer func() {
+				if cause := recover(); cause != nil {
+					panicked.Store(nil, cause)
+				}
+				<-slots
+			}()
+			results[i] = f(item)
+		})
+	}
+	all.Wait()
+	if cause, ok := panicked.Load(nil); ok {
+		panic(cause) // here, where the server recovers it, and not where it would end the process
+	}
+	return results
+}
