@@ -6,6 +6,9 @@ import (
 	"bytes"
 	"database/sql"
 	"fmt"
+	"maps"
+	"net/url"
+	"path"
 	"testing"
 	"time"
 
@@ -21,10 +24,8 @@ import (
 	"github.com/roundseal/roundseal/replay/redisstore"
 )
 
-// Each step meets a replica that has just started, on the other SDK, with its own
-// connections and a newer key.
-func TestEachStepOfAPageOnAnotherReplica(t *testing.T) {
-	for name, start := range map[string]func(*testing.T) func() replay.Store{
+// sharedStores each start a server, and return a way to connect to it.
+var sharedStores = map[string]func(*testing.T) func() replay.Store{
 		"redis": func(t *testing.T) func() replay.Store {
 			server := testserver.Use(t)(testserver.Redis("redis-server"))
 			return func() replay.Store {
@@ -43,7 +44,12 @@ func TestEachStepOfAPageOnAnotherReplica(t *testing.T) {
 				return store
 			}
 		},
-	} {
+}
+
+// Each step meets a replica that has just started, on the other SDK, with its own
+// connections and a newer key.
+func TestEachStepOfAPageOnAnotherReplica(t *testing.T) {
+	for name, start := range sharedStores {
 		t.Run(name, func(t *testing.T) {
 			connect, r := start(t), newRig(t, "gosdk", "tool")
 			r.first.Capabilities = `{}`
@@ -74,6 +80,40 @@ func TestEachStepOfAPageOnAnotherReplica(t *testing.T) {
 			if s.link(r.first) == link {
 				t.Error("a request under a revoked key is still open")
 			}
+		})
+	}
+}
+
+func TestRequestsLastOnEachStore(t *testing.T) {
+	stores := maps.Clone(sharedStores)
+	stores["memory"] = func(*testing.T) func() replay.Store {
+		store := replay.NewMemory(0)
+		return func() replay.Store { return store }
+	}
+	for name, start := range stores {
+		t.Run(name, func(t *testing.T) {
+			connect, r := start(t), newRig(t, "gosdk", "tool")
+			r.first.Capabilities = `{}`
+			var act action
+			s, config := r.newSite(approve.Options{}), r.audited()
+			move := func() *site {
+				config.Replay = connect()
+				s.replica(config, act.after(offering(century)))
+				return s
+			}
+			links := []string{move().link(r.paying(1)), move().link(r.paying(2)), move().link(r.paying(3)), move().link(r.paying(4))}
+			must(postAs(move().inbox(), "alice", url.Values{"action": {"accept"}, "request": {path.Base(links[0]), path.Base(links[1])}}))
+			move().press(links[1], "withdraw")
+			move().decline(links[2], "alice", "Not this one")
+			move().press(links[3], "grant")
+			move().finishes(r.paying(1), "done 1")
+			r.told(move().send(r.paying(2)), "withdrew")
+			r.told(move().send(r.paying(3)), "Not this one")
+			move().finishes(r.paying(4), "done 2")
+			move().finishes(r.paying(5), "done 3")
+			move().shows(s.inbox(), "Withdrawn", "Not this one", "has finished")
+			move().revoke(s.inbox())
+			move().link(r.paying(6))
 		})
 	}
 }

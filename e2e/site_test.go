@@ -63,15 +63,22 @@ func (s *site) link(request rawclient.Request, phrases ...string) string {
 // browse opens link as person, and presses a button if action is not empty. It
 // fills in what any form of these tests asks for.
 func browse(link, person, action string) (page string, err error) {
+	if action == "" {
+		return postAs(link, person, nil)
+	}
+	return postAs(link, person, url.Values{
+		"action": {action}, "iban": {"DE89"}, "email": {"ada@example.com"}, "day": {"2026-12-25"}, "seats": {"3"},
+		"agree": {"true"}, "confirm": {"true"}, "size": {"m"}, "speed": {"fast"}, "colors": {"red", "blue"}, "extras": {"x"},
+	})
+}
+
+// postAs posts values to link as person, or gets it if there are none.
+func postAs(link, person string, values url.Values) (page string, err error) {
 	if !strings.HasPrefix(link, "http://127.0.0.1:") {
 		return "", fmt.Errorf("%q is not a page of this test", link)
 	}
 	request := must(http.NewRequest(http.MethodGet, link, nil))
-	if action != "" {
-		values := url.Values{
-			"action": {action}, "iban": {"DE89"}, "email": {"ada@example.com"}, "day": {"2026-12-25"}, "seats": {"3"},
-			"agree": {"true"}, "confirm": {"true"}, "size": {"m"}, "speed": {"fast"}, "colors": {"red", "blue"}, "extras": {"x"},
-		}
+	if values != nil {
 		request = must(http.NewRequest(http.MethodPost, link, strings.NewReader(values.Encode())))
 		request.Header.Set("Content-Type", "application/x-www-form-urlencoded")
 	}

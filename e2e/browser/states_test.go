@@ -133,7 +133,6 @@ func states(site, fourEyes *pagetest.Site) []state {
 			defer b.signIn(pagetest.Caller)
 			open(usual)(b)
 		}},
-		{"needs-another", "not yours", func(b *tab) { b.open(fourEyes.Park(pagetest.Pause{}).URL) }},
 		{"approved-by-another", "Approved", func(b *tab) { b.open(fourEyes.Park(pagetest.Pause{}).Settle(parked.Decision{Accepted: true}).URL) }},
 		{"unknown-link", "not known", func(b *tab) { b.open(site.BaseURL + "/nothing") }},
 		{"outage", "cannot be loaded", func(b *tab) {
@@ -148,7 +147,7 @@ func states(site, fourEyes *pagetest.Site) []state {
 // faults lists what axe finds, what sticks out sideways, and text that is cut off.
 const faults = `axe.run({resultTypes: ["violations"]}).then(result => [
 	...result.violations.map(v => v.id + ": " + v.nodes.map(n => n.html).join(" ")),
-	...[...document.querySelectorAll("html, main, h1, h2, p, dt, dd, li, pre")].filter(e => e.clientWidth > 1 && e.scrollWidth > e.clientWidth + 1).map(e => "too wide: " + e.outerHTML.slice(0, 80)),
+	...[...document.querySelectorAll("html, main, h1, h2, h3, p, dt, dd, li, pre")].filter(e => e.clientWidth > 1 && e.scrollWidth > e.clientWidth + 1).map(e => "too wide: " + e.outerHTML.slice(0, 80)),
 ])`
 
 func TestEveryStateIsAccessibleAndFitsTheScreen(t *testing.T) {
@@ -167,7 +166,7 @@ func TestEveryStateIsAccessibleAndFitsTheScreen(t *testing.T) {
 		return person.Subject != pagetest.Caller, nil
 	}})
 	shared := newTab(t)
-	for _, state := range states(site, fourEyes) {
+	for _, state := range append(states(site, fourEyes), inboxStates()...) {
 		t.Run(state.name, func(t *testing.T) {
 			b := &tab{t, shared.ctx}
 			state.reach(b)

@@ -103,7 +103,7 @@ func TestTheKeyboardApprovesOnlyOnTheButton(t *testing.T) {
 		t.Error("a key answered a page that had just opened")
 	}
 	b.open(request.URL)
-	b.load(chromedp.KeyEvent(kb.Tab + kb.Enter))
+	b.load(chromedp.KeyEvent(kb.Tab + kb.Tab + kb.Enter)) // past the comment
 	b.wantText("Approved")
 	if b.load(chromedp.Reload()) != 200 || !request.Decision().Accepted {
 		t.Error("Tab and Enter did not approve")

@@ -46,6 +46,7 @@ func (s *server[R, Q]) awaitOther(ctx context.Context, page *approval.PickUp) st
 		return s.end(tell(textCannotSay, err))
 	}
 	if round.Withdrawn {
+		page.Parked = nil // so that its decision is read
 		if _, status, err := s.Pages.Collect(ctx, page.Place); err == nil && status.State == approval.Withdrawn {
 			page.Status = status
 			s.Pages.ReportNo(ctx, page.Request, status)

@@ -189,10 +189,11 @@ func (x *exchange) addInbox(v *view, request *approval.Request) {
 	own, _ := x.lot.Listed(x.r.Context(), x.person) // without it, the link to the inbox remains
 	others := slices.DeleteFunc(candidates(own, nil, ""), func(item parked.Item) bool { return item.Link == request.Link })
 	if v.Waiting = len(others); v.Outcome != nil {
-		if rows, _ := x.newSearch().waiting(others, 1); rows != nil {
-			v.NextInLine = &anchor{rows[0].Path, "Open the next request"}
-		} else {
+		switch rows, _ := x.newSearch().waiting(others, 1); {
+		case rows == nil:
 			v.Waiting = 0
+		case v.Next == nil || v.Next.URL != rows[0].Path:
+			v.NextInLine = &anchor{rows[0].Path, "Open the next request"}
 		}
 	}
 }

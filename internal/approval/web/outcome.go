@@ -58,8 +58,8 @@ func outcomeOf(request *approval.Request, status approval.Status, own, linked bo
 	}
 	switch {
 	case status.State == approval.Open:
-		return outcome{waiting, "Waiting for an approver", "You made this request, but someone else has to approve it. Nothing has run yet. " +
-			"You can pass this link to a person who may approve it. Once they have answered, ask your assistant to try again."}, false
+		return outcome{waiting, "Waiting for an approver", "Nothing has run yet, since someone else has to approve your request. " +
+			"You can pass this link to them. Once they have answered, ask your assistant to try again."}, false
 	case status.State == approval.Withdrawn:
 		return outcome{stopped, "Withdrawn", to("You took this request back", "Whoever made this request took it back") + ", so the action will not run." + pastAYes}, false
 	case status.State == approval.Expired && time.Since(request.ExpiresAt) > history.Linger: // an earlier release keeps no answer for longer

@@ -97,7 +97,7 @@ func (x *exchange) rowOf(link string, justAnswered bool) (*row, *problem) {
 	} else {
 		sheet.headings(subject)
 	}
-	r.Heading = cmp.Or(sheet.Questions[0].Heading, "A long question")
+	r.Heading = cmp.Or(sheet.Questions[0].Heading, "A question")
 	return r, nil
 }
 

@@ -70,3 +70,44 @@ func TestAFormThatComesBackOpensNoSecondTab(t *testing.T) {
 		})
 	}
 }
+
+func TestATabSparesOthersForTwoMinutesOrUntilItIsAnswered(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var opened atomic.Int32
+		tabs := &tabs{spares: true}
+		tabs.opener = func(_ context.Context, link string) error { opened.Add(1); tabs.noteFetch(link); return nil }
+		call := func(link string, waits time.Duration, want int32) {
+			t.Helper()
+			ctx, leave := context.WithCancel(t.Context())
+			err := tabs.show(ctx, opening{&approval.Request{Link: link, Request: parked.Request{ExpiresAt: time.Now().Add(time.Hour)}}, link, true})
+			time.Sleep(waits)
+			if leave(); err != nil || opened.Load() != want {
+				t.Errorf("%s: %d tabs, want %d: %v", link, opened.Load(), want, err)
+			}
+		}
+		call("first", time.Minute, 1)
+		call("second", time.Second, 1)
+		call("third", time.Minute, 2) // it is still waiting when the first is out of view
+		call("second", time.Second, 2)
+		tabs.noteAnswer("third")
+		call("second", time.Second, 3)
+	})
+}
+
+func TestATabThatNeverComesFailsTheCallsThatItSpared(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		tabs := &tabs{spares: true, opener: func(ctx context.Context, _ string) error { <-ctx.Done(); return nil }}
+		request := func(link string) opening {
+			return opening{&approval.Request{Link: link, Request: parked.Request{ExpiresAt: time.Now().Add(time.Hour)}}, link, true}
+		}
+		coming, _ := tabs.open(t.Context(), request("first"))
+		time.AfterFunc(time.Second, func() {
+			coming.err = approval.ErrNotFetched
+			coming.settle()
+		})
+		if err := tabs.show(t.Context(), request("second")); !errors.Is(err, approval.ErrNotFetched) {
+			t.Error(err)
+		}
+		tabs.close()
+	})
+}

@@ -138,6 +138,7 @@ func (s *Site) Audited() []roundseal.Decision {
 // A Pause is what to park. The zero Pause is an approval of a small transfer.
 type Pause struct {
 	Scope, Tool, Arguments string
+	Caller, Client         string // default to [Caller], through "chat-app"
 	Questions              []parked.Question
 	About                  parked.Tool
 	TTL                    time.Duration
@@ -167,7 +168,7 @@ func (s *Site) Park(pause Pause) *Request {
 		Arguments: json.RawMessage(cmp.Or(pause.Arguments, `{"amount":250,"to":"ACME-7731"}`)),
 	}
 	if s.BaseURL != "" {
-		call.Principal = &roundseal.Principal{Issuer: Issuer, Subject: Caller, Client: "chat-app"}
+		call.Principal = &roundseal.Principal{Issuer: Issuer, Subject: cmp.Or(pause.Caller, Caller), Client: cmp.Or(pause.Client, "chat-app")}
 	}
 	if pause.Questions == nil {
 		pause.Questions = []parked.Question{{Key: "sure", Message: "Send the money?", Kind: journal.Approve}}
@@ -188,6 +189,33 @@ func (s *Site) Park(pause Pause) *Request {
 		s.check(err)
 	}
 	return r
+}
+
+// List parks a pause, and sees that the inbox has it.
+func (s *Site) List(pause Pause) *Request {
+	s.t.Helper()
+	r := s.Park(pause)
+	s.check(r.Announce())
+	return r
+}
+
+// Answer decides the request, as a click of this subject's would.
+func (r *Request) Answer(decision parked.Decision, subject string) *Request {
+	r.site.t.Helper()
+	decision.Approver = &parked.Person{Issuer: Issuer, Subject: subject}
+	if ours, err := r.site.Lot.Decide(r.site.t.Context(), r.Request, decision); !ours {
+		r.site.t.Fatal("it was not decided: ", err)
+	}
+	return r
+}
+
+// Grant stores the caller's yes with a grant, as a call that has finished leaves it.
+func (r *Request) Grant() *Request {
+	r.site.t.Helper()
+	yes := r.Answer(parked.Decision{Accepted: true, Grants: true}, Caller).Decision()
+	r.site.check(r.site.Lot.Grant(r.site.t.Context(), r.Request, yes))
+	r.site.put(record.Reply, r.TokenID, kept.Round{Ending: "finished", EndedAtMs: time.Now().UnixMilli()}.Encode())
+	return r.Lose()
 }
 
 // Announce does what a call does when it finds the request unanswered.
