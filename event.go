@@ -44,5 +44,5 @@ const (
 	CauseCannotAsk   Cause = "cannot_ask"   // the client cannot be asked the question, or did not answer it properly
 	CauseCallerLimit Cause = "caller_limit" // one caller has used up its share of the memory store, of open pages or of waiting calls
 	CauseAudit       Cause = "audit"        // Config.Audit failed
-	CauseNotify      Cause = "notify"       // the Notify of approval pages failed, or no browser opened
+	CauseNotify      Cause = "notify"       // the Notify or Answered of approval pages failed, or no browser opened
 )

@@ -92,6 +92,9 @@ func Example_secondPerson() {
 			}
 			return tellTreasurers(ctx, "A transfer waits for approval: "+request.URL)
 		},
+		Answered: func(ctx context.Context, request approve.Request, decision roundseal.Decision) {
+			tell(ctx, request.Call.Principal.Subject, fmt.Sprintf("Your request was %s: %s", decision.Verdict, request.URL))
+		},
 	})
 	if err != nil {
 		log.Fatal(err)
@@ -119,8 +122,9 @@ func Example_secondPerson() {
 	// approved: true
 }
 
-// tellTreasurers stands for your chat or mail.
+// These stand for your chat or mail.
 func tellTreasurers(context.Context, string) error { return nil }
+func tell(_ context.Context, subject, text string) {}
 
 func ExampleQuestion() {
 	destroys := []int{0, 14, 14} // at the first call, and after each yes
@@ -141,4 +145,28 @@ func ExampleQuestion() {
 	// Apply this run?
 	//   14 to destroy
 	// <nil>
+}
+
+// One yes can allow every deletion of a branch for ten minutes, except that of main.
+func ExampleQuestion_grant() {
+	rule := func(ctx context.Context, call gate.Call) error {
+		var in struct{ Branch string }
+		if err := call.Decode(&in); err != nil {
+			return err
+		}
+		question := approve.Question{Key: "delete", Message: call.Describe(), By: approve.ByCaller}
+		if in.Branch != "main" {
+			question.GrantFor = 10 * time.Minute
+		}
+		return question.Require(ctx)
+	}
+	for _, branch := range []string{"old-login", "main"} {
+		asked, _ := asktest.Run(context.Background(), func(ctx context.Context) error {
+			return rule(ctx, gate.Call{Tool: "delete_branch", Arguments: fmt.Appendf(nil, `{"Branch":%q}`, branch)})
+		}, asktest.Confirm("delete"))
+		fmt.Println(branch, asked[0].GrantFor)
+	}
+	// Output:
+	// old-login 10m0s
+	// main 0s
 }

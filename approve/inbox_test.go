@@ -92,7 +92,9 @@ func TestTheInboxShowsEachPersonWhatTheirPagesWould(t *testing.T) {
 
 func TestAListDecidesNothing(t *testing.T) {
 	var dismissed atomic.Bool
-	site := pagetest.New(t, approve.Options{Allow: func(context.Context, approve.Request, roundseal.Principal) (bool, error) { return !dismissed.Load(), nil }})
+	site := pagetest.New(t, approve.Options{Allow: func(context.Context, approve.Request, roundseal.Principal) (bool, error) {
+		return !dismissed.Load(), nil
+	}})
 	site.List(paying(1)).Settle(parked.Decision{}) // as on a replica that keeps no lists
 	site.List(paying(2)).Lose()
 	site.List(pagetest.Pause{TTL: 20 * time.Millisecond}).Expire()
@@ -225,4 +227,45 @@ func TestPeopleAreCalledByTheirDisplayName(t *testing.T) {
 	lacks(t, inbox(t, site, other).want(200, "Requested by<b>Payables⟦U+202E⟧", "Requested byclerk-1", "Requested byclerk-2", "Signed in as Treasury").body, "<b>Pay")
 	post(t, request.URL, other, yes).want(303)
 	get(t, request.URL, caller).want(200, "Answered byTreasury")
+}
+
+func TestAFullListKeepsItsRequestsAndFailsNoCall(t *testing.T) {
+	site := pagetest.New(t, approve.Options{})
+	var requests []*pagetest.Request
+	for i := range 257 {
+		pause := paying(i)
+		pause.Client = fmt.Sprint("app-", i/32)
+		requests = append(requests, site.List(pause))
+	}
+	contains(t, site.Log(), "its list has 256 open requests")
+	inbox(t, site, caller).wantBoxes(requests[:32]...)
+	for _, request := range requests[:250] {
+		request.Answer(parked.Decision{}, caller)
+	}
+	_ = requests[256].Announce()
+	if n := strings.Count(inbox(t, site, caller).wantBoxes(requests[250:]...).text(), "Declined"); n != 32 {
+		t.Errorf("%d answers are recent", n)
+	}
+}
+
+func TestEachOAuthClientHasGrantsOfItsOwnInOneInbox(t *testing.T) {
+	site := pagetest.New(t, approve.Options{})
+	offer := func(client string) *pagetest.Request {
+		return site.List(pagetest.Pause{Client: client, Questions: []parked.Question{
+			{Key: "k", Kind: journal.Approve, Terms: &parked.Terms{By: parked.ByCaller, GrantFor: time.Hour}},
+		}})
+	}
+	for i := range 64 {
+		request := offer(fmt.Sprint("app-", i))
+		if grant, err := site.Lot.Granted(t.Context(), request.Call().Principal, request.Covers(), time.Hour); grant != nil || err != nil {
+			t.Fatal(grant, err)
+		}
+		request.Grant()
+	}
+	if n := strings.Count(inbox(t, site, caller).body, `name="revoke"`); n != 64 {
+		t.Errorf("%d grants are shown", n)
+	}
+	if err := site.Lot.Grant(t.Context(), offer("one too many").Request, &parked.Decision{Time: time.Now()}); err == nil {
+		t.Error("there is no limit")
+	}
 }

@@ -24,10 +24,13 @@ import (
 type desk struct {
 	tb     testing.TB
 	client *http.Client
+	pages  *approve.Pages
+	inbox  string
 }
 
 type deskOptions struct {
 	sdk, scope              string
+	site                    string // tells the requests of two desks on one store apart
 	notify, noPages, unkept bool
 	gate                    gate.Rule // gate.Destructive unless set
 }
@@ -38,7 +41,10 @@ func newDesk(tb testing.TB, store replay.Store, o deskOptions) desk {
 		keep = 0
 	}
 	guard, options := guardOn(store, keep), approve.Options{
-		BaseURL: "http://127.0.0.1/approve",
+		BaseURL: "http://127.0.0.1/approve/" + o.site,
+		Allow: func(_ context.Context, _ approve.Request, person roundseal.Principal) (bool, error) {
+			return person == *bob, nil
+		},
 		SignIn: func(_ http.ResponseWriter, r *http.Request) (*roundseal.Principal, error) {
 			return callerIn(r.Header), nil
 		},
@@ -55,7 +61,7 @@ func newDesk(tb testing.TB, store replay.Store, o deskOptions) desk {
 		mux.Handle("/approve/", tools.pages)
 	}
 	mux.Handle("/mcp", tools.serve())
-	return desk{tb, &http.Client{Transport: direct{mux}}}
+	return desk{tb, &http.Client{Transport: direct{mux}}, tools.pages, strings.TrimSuffix(options.BaseURL, "/") + "/"}
 }
 
 // direct hands each request to a handler.
@@ -104,17 +110,28 @@ func (d desk) park(call rawclient.Request) (link string) {
 // click presses a button, and follows the redirect to a page that must have want in it.
 func (d desk) click(user, link, button, want string) {
 	d.tb.Helper()
-	request := must(http.NewRequestWithContext(d.tb.Context(), http.MethodPost, link, strings.NewReader("action="+button)))
+	d.load(user, link, "action="+button, "<h1>"+want)
+}
+
+// load gets a page or, if there is a form, posts that. The page must have want in it.
+func (d desk) load(user, url, form, want string) (page string) {
+	d.tb.Helper()
+	method := http.MethodGet
+	if form != "" {
+		method = http.MethodPost
+	}
+	request := must(http.NewRequestWithContext(d.tb.Context(), method, url, strings.NewReader(form)))
 	request.Header = http.Header{"Content-Type": {"application/x-www-form-urlencoded"}, "Cookie": {"user=" + user}}
 	response, err := d.client.Do(request)
 	if err != nil {
 		d.tb.Error(err)
-		return
+		return ""
 	}
 	defer func() { _ = response.Body.Close() }()
-	if page := string(must(io.ReadAll(response.Body))); response.StatusCode != http.StatusOK || !strings.Contains(page, "<h1>"+want) {
-		d.tb.Errorf("the page after %s has status %d, want 200 and the title %q", button, response.StatusCode, want)
+	if page = string(must(io.ReadAll(response.Body))); response.StatusCode != http.StatusOK || !strings.Contains(page, want) {
+		d.tb.Errorf("the page has status %d, want 200 and %q", response.StatusCode, want)
 	}
+	return page
 }
 
 // approve takes a call through its page to its end.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"net/http"
+	"strings"
 	"testing"
 
 	mark3 "github.com/mark3labs/mcp-go/mcp"
@@ -34,10 +35,13 @@ const maxBody = 16 << 20
 
 var bob = &roundseal.Principal{Issuer: alice.Issuer, Subject: "bob"}
 
-// callerIn returns alice, unless the request says that it is bob's.
+// callerIn returns alice, unless the request says that it is bob's or a clerk's.
 func callerIn(header http.Header) *roundseal.Principal {
 	if header.Get("Authorization") == "Bearer bob" || header.Get("Cookie") == "user=bob" {
 		return bob
+	}
+	if clerk, ok := strings.CutPrefix(header.Get("Authorization"), "Bearer clerk"); ok {
+		return &roundseal.Principal{Subject: clerk}
 	}
 	return alice
 }

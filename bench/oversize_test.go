@@ -41,7 +41,7 @@ func BenchmarkOversize(b *testing.B) {
 			b.Run(sdk+"/"+shape.name, func(b *testing.B) {
 				call := newPageCall()
 				call.Arguments = shape.arguments()
-				bare := desk{b, &http.Client{Transport: direct{toolbox{sdk: sdk}.serve()}}}
+				bare := desk{tb: b, client: &http.Client{Transport: direct{toolbox{sdk: sdk}.serve()}}}
 				refuse := func(rule gate.Rule) float64 {
 					d := newDesk(b, new(replay.Memory), deskOptions{sdk: sdk, gate: rule})
 					return allocatedMB(func() { d.call(call, "Split it into smaller calls") })

@@ -70,10 +70,10 @@ func TestTripsOfAPage(t *testing.T) {
 		earlierYes          bool
 		park, click, pickUp int64
 	}{
-		{name: "plain", park: 7, click: 6, pickUp: 12},
-		{name: "scope", options: deskOptions{scope: "staging"}, park: 7, click: 6, pickUp: 12},
-		{name: "notify", options: deskOptions{notify: true}, park: 7, click: 6, pickUp: 12},
-		{name: "earlier yes", earlierYes: true, park: 7, click: 6, pickUp: 13},
+		{name: "plain", park: 7, click: 8, pickUp: 12},
+		{name: "scope", options: deskOptions{scope: "staging"}, park: 7, click: 8, pickUp: 12},
+		{name: "notify", options: deskOptions{notify: true}, park: 9, click: 8, pickUp: 12},
+		{name: "earlier yes", earlierYes: true, park: 9, click: 8, pickUp: 13},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			countTrips(t, c.options, func(_ *testing.T, d desk, count meter) {
@@ -93,7 +93,7 @@ func TestTripsOfANo(t *testing.T) {
 	countTrips(t, deskOptions{}, func(_ *testing.T, d desk, count meter) {
 		call := newPageCall()
 		link := d.park(call)
-		count("a click", 9, func() { d.click("alice", link, "decline", "Declined") })
+		count("a click", 11, func() { d.click("alice", link, "decline", "Declined") })
 		count("a pick-up", 12, func() { d.call(call, "declined") })
 	})
 }
@@ -117,7 +117,7 @@ func TestTripsOf32CallsAtOnce(t *testing.T) {
 				links[i] = d.park(calls[i])
 			})
 		})
-		count("clicks", 6*n, func() { atOnce(n, func(i int) { d.click("alice", links[i], "accept", "Approved") }) })
+		count("clicks", 8*n, func() { atOnce(n, func(i int) { d.click("alice", links[i], "accept", "Approved") }) })
 		count("pick-ups", 12*n, func() { atOnce(n, func(i int) { d.call(calls[i], "done") }) })
 	})
 }

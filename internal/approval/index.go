@@ -157,21 +157,24 @@ func (l *Lot) Find(ctx context.Context, scope string, call roundseal.Call) (*Pla
 }
 
 // Approved returns the arguments of the caller's other requests for this operation that have
-// a yes which no call has come for, newest first. It leaves out what the store cannot say in time.
+// a yes which no call has come for, latest first. It leaves out what the store cannot say in time.
 func (p *Place) Approved(ctx context.Context, limit int) (arguments [][]byte) {
+	if p.siblings == nil {
+		return nil
+	}
 	ctx, cancel := context.WithTimeout(ctx, time.Second)
 	defer cancel()
-	l, links := p.index.lot, slices.Clone(p.siblings[max(0, len(p.siblings)-maxOpen):])
-	slices.Reverse(links)
-	for i, yes := range Each(links, func(link string) bool {
-		stored, _ := l.decisions.Get(ctx, l.id(link))
-		d := parked.Decode[parked.Decision](stored.Value)
-		return d != nil && d.Accepted && d.TakenAt.IsZero()
-	}) {
-		if !yes || len(arguments) == limit {
+	l := p.index.lot
+	items, _ := l.Listed(ctx, p.index.call.Principal) // which spares a read for each that is open
+	for _, item := range items {
+		if item.AnsweredAt == 0 || !slices.Contains(p.siblings, item.Link) || len(arguments) == limit {
 			continue
 		}
-		if r, err := l.Open(ctx, links[i]); err == nil && !r.Trimmed {
+		stored, _ := l.decisions.Get(ctx, l.id(item.Link))
+		if d := parked.Decode[parked.Decision](stored.Value); d == nil || !d.Accepted || !d.TakenAt.IsZero() {
+			continue
+		}
+		if r, err := l.Open(ctx, item.Link); err == nil && !r.Trimmed {
 			arguments = append(arguments, r.Arguments)
 		}
 	}

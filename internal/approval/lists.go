@@ -36,39 +36,33 @@ var errListFull = fmt.Errorf("its list has %d open requests: answer some, or sho
 
 // A list is one record of items.
 type list struct {
-	lot  *Lot
-	id   string
-	hint storehint.Hint
+	lot    *Lot
+	id     string
+	shared bool
+	payer  *storehint.Who // of a person's list
 }
 
 func (l *Lot) sharedPart(n int) list {
-	// No caller pays for it, or the first to write it could be refused for everyone.
-	return list{lot: l, id: l.id("shared " + strconv.Itoa(n))}
+	return list{lot: l, id: l.id("shared " + strconv.Itoa(n)), shared: true}
 }
 
 func (l *Lot) sharedPartOf(link string) list {
 	return l.sharedPart(int(sha256.Sum256([]byte(link))[0]) % sharedParts)
 }
 
-// listOf returns nothing if there is no inbox.
-func (l *Lot) listOf(owner string, person *parked.Person) []list {
+func (l *Lot) listOf(owner string, person *parked.Person) list {
 	name, _ := l.site.Whose(owner)
-	if name == "" {
-		return nil
-	}
-	return []list{{l, l.id("person " + name), storehint.From(storehint.For(context.Background(), (*storehint.Who)(person), storehint.NewPage))}}
+	return list{lot: l, id: l.id("person " + name), payer: (*storehint.Who)(person)}
 }
 
 // listsOf returns those that have a request while it is open.
 func (l *Lot) listsOf(r *Request) []list {
-	lists := l.listOf(r.Owner, r.Caller)
+	lists := []list{l.listOf(r.Owner, r.Caller)}
 	if r.OthersAnswer() {
 		lists = append(lists, l.sharedPartOf(r.Link))
 	}
 	return lists
 }
-
-func (ls list) isShared() bool { return ls.hint == storehint.Hint{} }
 
 // IsPast reports whether the list knows that an item's request is no longer open.
 func IsPast(item parked.Item) bool {
@@ -130,17 +124,18 @@ func (ls list) read(ctx context.Context) ([]parked.Item, error) {
 
 // put brings the list up to date on one item. An answer is never undone.
 func (ls list) put(ctx context.Context, item parked.Item) error {
-	if ls.isShared() {
-		item.GoneAt = 0
+	if ctx = storehint.For(ctx, ls.payer, storehint.NewPage); ls.shared {
+		// No caller pays for it, or the first to write it could be refused for everyone.
+		ctx, item.GoneAt = storehint.With(ctx, storehint.Hint{}), 0
 	}
 	return ls.lot.callers.inTurn(ctx, ls.id, func(t *turn) error {
-		stored, err := shelf.Update(storehint.With(ctx, ls.hint), ls.lot.lists, ls.id, t.written, func(old shelf.Record) (value []byte, ttl time.Duration, _ error) {
+		stored, err := shelf.Update(ctx, ls.lot.lists, ls.id, t.written, func(old shelf.Record) (value []byte, ttl time.Duration, _ error) {
 			items, err := itemsIn(old)
 			at := slices.IndexFunc(items, func(other parked.Item) bool { return other.Link == item.Link })
 			switch answered := item.AnsweredAt != 0; {
-			case err != nil, at >= 0 && !answered, at < 0 && answered && ls.isShared():
+			case err != nil, at >= 0 && !answered, at < 0 && answered && ls.shared:
 				return nil, 0, err
-			case at >= 0 && ls.isShared():
+			case at >= 0 && ls.shared:
 				items = slices.Delete(items, at, at+1)
 			case at >= 0:
 				items[at].AnsweredAt = item.AnsweredAt
@@ -183,17 +178,14 @@ func (l *Lot) List(ctx context.Context, r *Request) error { return l.put(ctx, l.
 func (l *Lot) listAnswered(ctx context.Context, r *Request, d *parked.Decision) {
 	lists := l.listsOf(r)
 	if owner := OwnerOf((*roundseal.Principal)(d.Approver)); owner != "" && owner != r.Owner {
-		lists = append(lists, l.listOf(owner, d.Approver)...)
+		lists = append(lists, l.listOf(owner, d.Approver))
 	}
 	_ = l.put(ctx, lists, r, d.Time.UnixMicro())
 }
 
 // Listed returns a person's list: what may be open, oldest first, and then the rest, latest first.
-func (l *Lot) Listed(ctx context.Context, person *roundseal.Principal) (items []parked.Item, err error) {
-	for _, ls := range l.listOf(OwnerOf(person), (*parked.Person)(person)) {
-		items, err = ls.read(ctx)
-	}
-	return items, err
+func (l *Lot) Listed(ctx context.Context, person *roundseal.Principal) ([]parked.Item, error) {
+	return l.listOf(OwnerOf(person), nil).read(ctx)
 }
 
 // Shared returns the items of the requests that Allow decides and that may be open, oldest first.
@@ -211,35 +203,4 @@ func (l *Lot) Shared(ctx context.Context) (items []parked.Item, _ error) {
 	})...)
 	slices.SortFunc(items, OldestFirst)
 	return items, cmp.Or(errs...)
-}
-
-// Pending returns the open requests that Allow decides, oldest first.
-func (l *Lot) Pending(ctx context.Context) ([]*Request, error) {
-	items, err := l.Shared(ctx)
-	if err != nil {
-		return nil, err
-	}
-	ctx, fail := context.WithCancelCause(ctx)
-	defer fail(nil)
-	requests := Each(items, func(item parked.Item) *Request {
-		if ctx.Err() != nil {
-			return nil
-		}
-		var status Status
-		r, err := l.Open(ctx, item.Link)
-		if err == nil {
-			status, err = l.Show(ctx, r)
-		}
-		if err != nil && !errors.Is(err, ErrUnknownLink) && !errors.Is(err, ErrUnreadable) {
-			fail(err)
-		}
-		if err != nil || status.State != Open {
-			return nil
-		}
-		return r
-	})
-	if ctx.Err() != nil {
-		return nil, context.Cause(ctx)
-	}
-	return slices.DeleteFunc(requests, func(r *Request) bool { return r == nil }), nil
 }

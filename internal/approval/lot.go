@@ -86,7 +86,7 @@ type Site interface {
 	Answered(ctx context.Context, request *Request, decision *parked.Decision)
 
 	// Whose returns the names of the list and of the grants that belong to a person, given
-	// by [OwnerOf]. List is empty if there is no inbox.
+	// by [OwnerOf].
 	Whose(owner string) (list, grants string)
 
 	// AwaitTab holds up a call's last reply for a moment, if the pages may end with

@@ -92,13 +92,8 @@ func (s *localSite) leadsOn(link string) (toInbox, toNext bool) {
 	return ours, ours
 }
 
-// All callers are one person here. Grants are not the process's, since its calls may outlive it.
-func (s *localSite) Whose(string) (list, grants string) {
-	if s.tabs.spares {
-		list = s.secret
-	}
-	return list, ""
-}
+// All callers are one person here. The list is this process's, but a grant holds wherever the store is shared.
+func (s *localSite) Whose(string) (list, grants string) { return s.secret, "" }
 
 func (s *localSite) Answered(_ context.Context, request *approval.Request, _ *parked.Decision) {
 	s.tabs.noteAnswer(request.Link)
