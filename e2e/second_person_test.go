@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
+	"path"
 	"strings"
 	"testing"
 	"time"
@@ -227,4 +228,18 @@ func TestALargeRequestThatIsWithdrawnGivesItsRoomBack(t *testing.T) {
 	if r.told(r.send(r.first), "withdrew"); len(r.seen.decisions) != 1 || string(r.seen.decisions[0].Call.Arguments) != r.first.Arguments {
 		r.Error("the audit log lacks the arguments")
 	}
+}
+
+func TestAListUnderAMissingKeyIsLoggedAndBlocksNothing(t *testing.T) {
+	r := newRig(t, "gosdk", "tool")
+	current, stale := rotated()
+	handler := new(action).after(secondPerson)
+	s := r.withPages(current, approve.Options{Allow: everyone}, handler)
+	s.link(r.paying(1))
+	s.replica(stale, handler)
+	s.shows(s.inbox(), "Nothing is waiting")
+	r.logged("an inbox may miss approval requests")
+	r.wantIn(must(browse(s.inbox(), "bob", "")), "Nothing is waiting")
+	link := s.link(r.paying(2))
+	r.wantIn(must(browse(s.inbox(), "bob", "")), path.Base(link))
 }

@@ -2,12 +2,12 @@ package approval
 
 import "sync"
 
-// AtOnce is how many items [Each] works on at a time, so that a distant store is not waited for item by item.
-const AtOnce = 8
+// atOnce is how many items [Each] works on at a time, so that a distant store is not waited for item by item.
+const atOnce = 8
 
 // Each returns what f makes of each item, in their order.
 func Each[In, Out any](items []In, f func(In) Out) []Out {
-	results, slots := make([]Out, len(items)), make(chan struct{}, AtOnce)
+	results, slots := make([]Out, len(items)), make(chan struct{}, atOnce)
 	var all sync.WaitGroup
 	var panicked sync.Map
 	for i, item := range items {

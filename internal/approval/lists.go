@@ -25,8 +25,8 @@ const (
 	sharedParts = 16
 	maxItems    = 256 // in a part, or in a person's list
 
-	// MaxPast is how many answered or expired requests a person's list keeps.
-	MaxPast = 32
+	// maxPast is how many answered or expired requests a person's list keeps.
+	maxPast = 32
 
 	// listTimeout is how long a call or a click waits for the lists.
 	listTimeout = 2 * time.Second
@@ -86,14 +86,17 @@ func Position(item parked.Item) string {
 
 // itemsIn returns the items that are not gone: the open ones, oldest first, and then the
 // latest of the others. A list that does not open counts as empty, as an index does.
-func itemsIn(stored shelf.Record) ([]parked.Item, error) {
+func (ls list) itemsIn(ctx context.Context, stored shelf.Record) ([]parked.Item, error) {
 	decoded, err := decode[parked.List](stored)
-	if errors.Is(err, ErrUnreadable) || err == nil && decoded == nil {
+	switch {
+	case decoded != nil:
+		return inOrder(decoded.Items), nil
+	case errors.Is(err, ErrUnreadable):
+		report.Log(ctx, ls.lot.guard, slog.LevelWarn, roundseal.Call{}, "roundseal: an inbox may miss approval requests, because a list of them is damaged, "+
+			"or under a key that this replica lacks: unless that key was revoked, give every replica the newest keyring")
 		return nil, nil
-	} else if err != nil {
-		return nil, err
 	}
-	return inOrder(decoded.Items), nil
+	return nil, err
 }
 
 func inOrder(items []parked.Item) []parked.Item {
@@ -111,7 +114,7 @@ func inOrder(items []parked.Item) []parked.Item {
 	slices.SortFunc(past, func(a, b parked.Item) int {
 		return cmp.Compare(cmp.Or(b.AnsweredAt, b.ExpiresAt), cmp.Or(a.AnsweredAt, a.ExpiresAt))
 	})
-	return append(open, past[:min(len(past), MaxPast)]...)
+	return append(open, past[:min(len(past), maxPast)]...)
 }
 
 func (ls list) read(ctx context.Context) ([]parked.Item, error) {
@@ -119,7 +122,7 @@ func (ls list) read(ctx context.Context) ([]parked.Item, error) {
 	if err != nil {
 		return nil, err
 	}
-	return itemsIn(stored)
+	return ls.itemsIn(ctx, stored)
 }
 
 // put brings the list up to date on one item. An answer is never undone.
@@ -130,7 +133,7 @@ func (ls list) put(ctx context.Context, item parked.Item) error {
 	}
 	return ls.lot.callers.inTurn(ctx, ls.id, func(t *turn) error {
 		stored, err := shelf.Update(ctx, ls.lot.lists, ls.id, t.written, func(old shelf.Record) (value []byte, ttl time.Duration, _ error) {
-			items, err := itemsIn(old)
+			items, err := ls.itemsIn(ctx, old)
 			at := slices.IndexFunc(items, func(other parked.Item) bool { return other.Link == item.Link })
 			switch answered := item.AnsweredAt != 0; {
 			case err != nil, at >= 0 && !answered, at < 0 && answered && ls.shared:
