@@ -17,6 +17,7 @@ import (
 
 var decision = roundseal.Decision{
 	ID: "id", Time: time.Now(), Verdict: roundseal.VerdictDeclined, Message: "Drop\n\x00'); --?",
+	Comment: "No.\n\x00\x1b[2J\u202e\" verdict=approved", GrantID: "first-yes", // no real decision has both
 	Call: roundseal.Call{Target: "drop\x00", Arguments: []byte("{\"a\":\"\xff\"}"), Principal: &roundseal.Principal{Subject: "alice"}},
 }
 
@@ -26,6 +27,9 @@ func TestToLog(t *testing.T) {
 	slog.SetDefault(slog.New(slog.NewTextHandler(&out, nil)))
 	if err := toLog(t.Context(), decision); err != nil || strings.Count(out.String(), "\n") != 1 || !strings.Contains(out.String(), "verdict=declined") {
 		t.Error(&out, err)
+	}
+	if want := ` comment="No.\n\x00\x1b[2J\u202e\" verdict=approved" grant=first-yes` + "\n"; !strings.HasSuffix(out.String(), want) {
+		t.Errorf("got %q, want it to end in %q", &out, want)
 	}
 }
 
@@ -38,8 +42,9 @@ func TestToTable(t *testing.T) {
 	for range 2 { // a reusable Confirm can be reported again
 		testserver.Require(t, toTable(db)(t.Context(), decision))
 	}
-	var caller, message string
-	if err := db.QueryRowContext(t.Context(), `SELECT caller, message FROM decisions WHERE id = 'id'`).Scan(&caller, &message); caller != "alice" || message != decision.Message {
-		t.Errorf("%q, %q, %v", caller, message, err)
+	var caller, message, comment, grant string
+	err = db.QueryRowContext(t.Context(), `SELECT caller, message, comment, grant_id FROM decisions WHERE id = 'id'`).Scan(&caller, &message, &comment, &grant)
+	if caller != "alice" || message != decision.Message || comment != decision.Comment || grant != decision.GrantID {
+		t.Errorf("%q, %q, %q, %q, %v", caller, message, comment, grant, err)
 	}
 }
