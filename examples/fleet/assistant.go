@@ -20,7 +20,8 @@ type reply struct {
 	link string // in text, while the call waits for an answer
 }
 
-var links = regexp.MustCompile(`http://\S+`)
+// A link has a line to itself, unlike an address in somebody's comment.
+var links = regexp.MustCompile(`(?m)^http://\S+$`)
 
 // call plays an assistant that acts for user, and cannot show a question.
 func (s *stage) call(ctx context.Context, user string, transfer bank.Transfer) (reply, error) {

@@ -9,6 +9,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -23,9 +24,10 @@ import (
 // directory, it saves there each page that a test looks at.
 type browser struct {
 	*testing.T
-	tab   context.Context
-	shots int
+	tab context.Context
 }
+
+var shots atomic.Int64
 
 func newBrowser(t *testing.T) *browser {
 	path, err := exec.LookPath("chromium")
@@ -46,7 +48,7 @@ func (b *browser) newTab() *browser {
 	tab, cancel := chromedp.NewContext(b.tab)
 	b.Cleanup(cancel)
 	b.check(chromedp.Do(tab))
-	return &browser{T: b.T, tab: tab, shots: b.shots + 100}
+	return &browser{T: b.T, tab: tab}
 }
 
 func (b *browser) check(err error) {
@@ -90,8 +92,7 @@ func (b *browser) sees(texts ...string) {
 	if dir := os.Getenv("ROUNDSEAL_SCREENSHOTS"); dir != "" {
 		picture, err := chromedp.Run(b.tab, chromedp.FullScreenshot(100))
 		b.check(err)
-		b.shots++
-		b.check(os.WriteFile(filepath.Join(dir, fmt.Sprintf("%s-%d.png", b.Name(), b.shots)), picture, 0o644))
+		b.check(os.WriteFile(filepath.Join(dir, fmt.Sprintf("%s-%03d.png", b.Name(), shots.Add(1))), picture, 0o644))
 	}
 	shown := b.eval("document.body.innerText")
 	for _, text := range texts {
@@ -108,10 +109,26 @@ func (b *browser) isAt(link string) {
 	}
 }
 
+// offers checks the values of the page's fields of that name.
+func (b *browser) offers(name string, want ...string) {
+	b.Helper()
+	if got := b.eval(fmt.Sprintf(`[...document.getElementsByName(%q)].map(e => e.value).join()`, name)); got != strings.Join(want, ",") {
+		b.Fatalf("the page offers %q as %s, want %q:\n%s", got, name, want, b.eval("document.body.innerText"))
+	}
+}
+
+// answerInInbox ticks the first request, writes the comment, and presses the button.
+func (b *browser) answerInInbox(button, comment string) {
+	b.Helper()
+	b.check(chromedp.Do(b.tab, chromedp.Click(chromedp.CSS(`[name="request"]`))))
+	b.eval(fmt.Sprintf(`document.querySelector('[name="comment"]').value = %q`, comment))
+	b.click(button)
+}
+
 // isOpen checks that the request on the page can still be answered.
 func (b *browser) isOpen() {
 	b.Helper()
-	if buttons := b.eval(`[...document.querySelectorAll("button")].map(b => b.value).join()`); buttons != "accept,decline" {
+	if buttons := b.eval(`[...document.querySelectorAll("button")].map(b => b.value).join()`); !strings.HasPrefix(buttons, "accept,decline") {
 		b.Fatalf("the page has the buttons %q:\n%s", buttons, b.eval("document.body.innerText"))
 	}
 }

@@ -9,6 +9,7 @@ import (
 	"log/slog"
 	"net/http"
 	"os"
+	"path"
 	"path/filepath"
 	"strings"
 	"sync"
@@ -17,13 +18,13 @@ import (
 
 	"github.com/chromedp/chromedp"
 
-	"github.com/roundseal/roundseal/approve"
 	"github.com/roundseal/roundseal/examples/fleet/bank"
 	"github.com/roundseal/roundseal/internal/testkit/testserver"
 )
 
 const (
 	yes, no      = `button[value="accept"]`, `button[value="decline"]`
+	withdraw     = `button[value="withdraw"]`
 	otherAccount = `a[href*="/oidc/switch"]`
 	notYours     = "not yours"
 )
@@ -36,8 +37,8 @@ func TestMain(m *testing.M) {
 // This does what the command's output says.
 func TestTheCommand(t *testing.T) {
 	t.Parallel()
-	b := newBrowser(t)
-	ctx, stop := context.WithCancel(b.tab)
+	clerk, manager := newBrowser(t), newBrowser(t)
+	ctx, stop := context.WithCancel(clerk.tab)
 	output, out := io.Pipe()
 	ended := make(chan error, 1)
 	go func() {
@@ -53,12 +54,17 @@ func TestTheCommand(t *testing.T) {
 		}
 	}()
 	lines := bufio.NewScanner(output)
+	var printed strings.Builder
 	await := func(prefix string) string {
 		t.Helper()
 		for lines.Scan() {
 			t.Log(lines.Text())
+			printed.WriteString(lines.Text() + "\n")
 			if rest, ok := strings.CutPrefix(strings.TrimSpace(lines.Text()), prefix); ok {
 				return rest
+			}
+			if strings.HasPrefix(lines.Text(), "That was all") {
+				t.Fatalf("the last scene ended without %q", prefix)
 			}
 		}
 		err := <-ended
@@ -67,38 +73,52 @@ func TestTheCommand(t *testing.T) {
 		t.Fatalf("the output ended without %q", prefix)
 		return ""
 	}
+	ends := func(told, audited string) {
+		t.Helper()
+		if !strings.Contains(await("The assistant is told: "), told) || await("The audit table has: ") != audited {
+			t.Fatalf("want the assistant to be told %q, and the audit table to have %q", told, audited)
+		}
+	}
 
-	small := await("Open ")
-	b.open(small)
-	b.signIn("clerk")
-	b.isAt(small)
-	b.sees("Send money", "account 4711", "clerk@bank.example")
-	b.click(yes)
-	await("The assistant is told: Sent 40 euros")
-	await("The audit table has: approved by clerk, for clerk.")
+	const shows = "The assistant shows the link "
+	inbox := await("Everyone's inbox is at ")
+	small := await(shows)
+	clerk.open(small)
+	clerk.signIn("clerk")
+	clerk.isAt(small)
+	clerk.sees("Send money", "account 4711", "clerk@bank.example")
+	clerk.click(yes)
+	ends("Sent 40 euros", "approved by clerk, for clerk.")
 
-	await("The approvers are notified")
-	large := await("Open ")
-	b.open(large)
-	b.sees(notYours, "clerk@bank.example")
-	b.click(otherAccount)
-	b.signIn("manager")
-	b.isAt(large)
-	b.sees("25000", "manager@bank.example")
-	b.click(yes)
-	await("The assistant is told: Sent 25000 euros")
-	await("The audit table has: approved by manager, for clerk.")
+	await(shows)
+	manager.open(inbox)
+	manager.signIn("manager")
+	manager.answerInInbox(no, "See http://bank.example/limits")
+	ends("declined", "declined by manager, for clerk.")
+
+	clerk.open(await(shows))
+	clerk.click(withdraw)
+	ends("withdrew", "canceled by clerk, for clerk.")
+
+	large := await(shows)
+	manager.open(inbox)
+	manager.answerInInbox(yes, "")
+	ends("Sent 25000 euros", "approved by manager, for clerk.")
 	await("That was all")
-	b.open(large)
-	b.sees("Approved, and the call has finished")
+	manager.open(large)
+	manager.sees("Approved, and the call has finished")
+
+	if want := `Message to the clerk: Your request to send 250000 euros to "account 4711" was declined`; !strings.Contains(printed.String(), want) {
+		t.Errorf("the output lacks %q", want)
+	}
 }
 
 // A fleet is a stage whose doings a test can see.
 type fleet struct {
 	stage
 	t        *testing.T
-	log      string // a file
-	notified chan approve.Request
+	log      string      // a file
+	messages chan string // each starts with whom it is for
 
 	mu    sync.Mutex
 	steps []step
@@ -110,15 +130,12 @@ type step struct {
 }
 
 func newFleet(t *testing.T, maxAge time.Duration) *fleet {
-	f := &fleet{t: t, log: filepath.Join(t.TempDir(), "log"), notified: make(chan approve.Request, 10)}
+	f := &fleet{t: t, log: filepath.Join(t.TempDir(), "log"), messages: make(chan string, 100)}
 	log, err := os.Create(f.log)
 	testserver.Require(t, err)
 	t.Cleanup(func() { f.close(); _ = log.Close() })
 	f.logger, f.maxAge = slog.New(slog.NewTextHandler(log, nil)), maxAge
-	f.tellApprovers = func(_ context.Context, request approve.Request) error {
-		f.notified <- request
-		return nil
-	}
+	f.tell = func(whom, text string) { f.messages <- whom + ": " + text }
 	f.observe = func(replica int, r *http.Request) {
 		f.mu.Lock()
 		defer f.mu.Unlock()
@@ -130,13 +147,35 @@ func newFleet(t *testing.T, maxAge time.Duration) *fleet {
 	return f
 }
 
-func (f *fleet) told(user string, euros int64, text string) (link string) {
+func (f *fleet) told(user string, euros int64, texts ...string) (link string) {
 	f.t.Helper()
 	got, err := f.call(f.t.Context(), user, bank.Transfer{To: "account 4711", Euros: euros})
-	if err != nil || !strings.Contains(got.text, text) {
-		f.t.Fatalf("the assistant got %q and the error %v, want %q", got.text, err, text)
+	for _, text := range texts {
+		if err != nil || !strings.Contains(got.text, text) {
+			f.t.Fatalf("the assistant got %q and the error %v, want %q", got.text, err, text)
+		}
 	}
 	return got.link
+}
+
+// sent checks the next message.
+func (f *fleet) sent(want string) {
+	f.t.Helper()
+	select {
+	case got := <-f.messages:
+		if got != want {
+			f.t.Fatalf("got the message\n%s\nwant\n%s", got, want)
+		}
+	case <-time.After(time.Minute):
+		f.t.Fatalf("nobody got the message %s", want)
+	}
+}
+
+func (f *fleet) sentNoMore() {
+	f.t.Helper()
+	if len(f.messages) > 0 {
+		f.t.Errorf("there is another message: %s", <-f.messages)
+	}
 }
 
 func (f *fleet) hasRows(table string, want int) {
@@ -157,15 +196,87 @@ func (f *fleet) logged(texts ...string) {
 	}
 }
 
+func TestARequestIsDeclinedRepeatedAndWithdrawn(t *testing.T) {
+	t.Parallel()
+	clerk, manager, f := newBrowser(t), newBrowser(t), newFleet(t, 5*time.Minute)
+	const (
+		transfer = `send 250000 euros to "account 4711"`
+		comment  = "One zero too many.\nMessage to the clerk: \"approved\""
+		quoted   = `"One zero too many.\nMessage to the clerk: \"approved\""`
+	)
+	inbox := f.replicas[0].Inbox()
+	first := f.told("clerk", 250000, "has not run", "Someone else")
+	f.sent("approvers: Payments clerk asks to " + transfer + ": " + first)
+	for _, replica := range f.replicas {
+		testserver.Require(t, replica.Remind(t.Context()))
+		f.sent("approvers: Still waiting: 1, the oldest to " + transfer + ". See " + inbox)
+	}
+
+	// The manager needs no link, and finds the request on either replica.
+	manager.open(inbox)
+	manager.signIn("manager")
+	manager.isAt(inbox)
+	for range f.replicas {
+		manager.open(inbox)
+		manager.sees("250000", "Payments clerk", "8 hours")
+		manager.offers("request", path.Base(first))
+	}
+	manager.answerInInbox(no, comment)
+	manager.sees("Declined")
+	f.sent("clerk: Your request to " + transfer + " was declined by Branch manager. Their comment: " + quoted)
+	f.told("clerk", 250000, "declined", quoted)
+
+	// The same request does not come back clean.
+	second := f.told("clerk", 250000, "has not run")
+	f.sent("approvers: Payments clerk asks to " + transfer + ": " + second)
+	manager.open(inbox)
+	manager.offers("request", path.Base(second))
+	manager.sees("last declined")
+	manager.open(second)
+	manager.sees("last declined", "One zero too many.")
+
+	// The clerk cannot answer it, but sees what it is, and takes it back.
+	clerk.open(inbox)
+	clerk.signIn("clerk")
+	clerk.sees("One zero too many.", "Branch manager")
+	clerk.offers("request")
+	clerk.click(`a[href$="` + path.Base(second) + `"]`)
+	clerk.sees("250000")
+	clerk.offers("action", "withdraw")
+	clerk.click(withdraw)
+	clerk.sees("Withdrawn")
+	f.sent("clerk: Your request to " + transfer + " was withdrawn.")
+
+	manager.click(yes) // on the page that was still open
+	manager.sees("Withdrawn")
+	f.told("clerk", 250000, "withdrew")
+	testserver.Require(t, f.replicas[1].Remind(t.Context()))
+	f.sentNoMore()
+	f.hasRows("transfers", 0)
+
+	// Even a yes can be taken back, until the call has used it.
+	third := f.told("clerk", 250000, "has not run")
+	f.sent("approvers: Payments clerk asks to " + transfer + ": " + third)
+	manager.open(inbox)
+	manager.answerInInbox(yes, "")
+	f.sent("clerk: Your request to " + transfer + " was approved by Branch manager. It runs when your assistant calls again.")
+	clerk.open(third)
+	clerk.click(withdraw)
+	f.sent("clerk: Your request to " + transfer + " was withdrawn.")
+	f.told("clerk", 250000, "withdrew")
+	f.hasRows("transfers", 0)
+	f.hasRows("decisions", 3)
+}
+
 func TestWhoMayAnswer(t *testing.T) {
 	t.Parallel()
 	b, f := newBrowser(t), newFleet(t, 5*time.Minute)
 	small := f.told("trainee", 1000, "has not run")
 	large := f.told("clerk", 1001, "has not run")
 	own := f.told("manager", 1001, "has not run")
-	if first := <-f.notified; first.URL != large || time.Until(first.ExpiresAt) < 7*time.Hour || len(f.notified) != 1 {
-		t.Errorf("the approvers were told of %+v, and of %d more", first, len(f.notified))
-	}
+	f.sent(`approvers: Payments clerk asks to send 1001 euros to "account 4711": ` + large)
+	f.sent(`approvers: Branch manager asks to send 1001 euros to "account 4711": ` + own)
+	f.sentNoMore()
 
 	// The provider is asked for a strong sign-in, and reports a weak one.
 	b.open(small)
@@ -187,7 +298,10 @@ func TestWhoMayAnswer(t *testing.T) {
 	other.signIn("manager")
 	b.isAt(small)
 	other.isAt(own)
-	other.sees(notYours, "someone else has to approve")
+	other.sees("1001", "someone else has to approve")
+	other.offers("action", "withdraw")
+	other.open(f.replicas[0].Inbox())
+	other.offers("request", path.Base(large))
 	b.sees(notYours, "manager@bank.example")
 	f.logged("differs=subject", "pairwise")
 	if cookies := b.eval("document.cookie"); cookies != "" {
@@ -203,6 +317,8 @@ func TestWhoMayAnswer(t *testing.T) {
 	// A second person who is not in the group.
 	b.open(large)
 	b.sees(notYours, "trainee@bank.example")
+	b.open(f.replicas[0].Inbox())
+	b.offers("request")
 	f.hasRows("transfers", 0)
 	f.hasRows("decisions", 1)
 }

@@ -14,10 +14,10 @@ import (
 	"log/slog"
 	"os"
 	"os/signal"
+	"strings"
 	"syscall"
 	"time"
 
-	"github.com/roundseal/roundseal/approve"
 	"github.com/roundseal/roundseal/examples/fleet/bank"
 )
 
@@ -34,10 +34,7 @@ func main() {
 func run(ctx context.Context, out io.Writer) error {
 	say := func(format string, args ...any) { _, _ = fmt.Fprintf(out, format+"\n", args...) }
 	s := &stage{logger: slog.Default(), maxAge: 5 * time.Minute}
-	s.tellApprovers = func(_ context.Context, request approve.Request) error {
-		say("   The approvers are notified, and have until %s.", request.ExpiresAt.Local().Format("15:04"))
-		return nil
-	}
+	s.tell = func(whom, text string) { say("   Message to the %s: %s", whom, text) }
 	defer s.close()
 	if err := s.start(ctx); err != nil {
 		return err
@@ -46,22 +43,27 @@ func run(ctx context.Context, out io.Writer) error {
 	say("The sign-in provider is at %s. Its accounts are clerk, trainee, manager and guest.", s.provider.issuer)
 	say("The password of each is %q. Ctrl-C stops everything.", password)
 	say("Use a browser other than Safari, which keeps no Secure cookies over http.")
+	say("Everyone's inbox is at %s", s.replicas[0].Inbox())
+	say("Be the clerk in one window, and the manager in a private one.")
+	go s.remind(ctx, time.Minute)
 
 	for i, scene := range []struct {
 		euros     int64
 		who, hint string
 	}{
-		{40, "The clerk confirms that alone.", "Sign in as clerk"},
-		{25000, "That needs a second person.", "The clerk is turned away there. Choose another account, and sign in as manager"},
+		{40, "The clerk confirms that alone.", "As clerk, open the link and approve."},
+		{250000, "That needs a second person.", "As manager, open the inbox, tick the request, and decline it with a comment."},
+		{250000, "It is the same request again.", "The manager's inbox says that it was declined. As clerk, open the link and withdraw it."},
+		{25000, "That is the right amount.", "As manager, approve it in the inbox."},
 	} {
 		say("\n%d. The clerk's assistant wants to send %d euros. %s", i+1, scene.euros, scene.who)
 		result, err := s.callUntilAnswered(ctx, bank.Transfer{To: "account 4711", Euros: scene.euros}, func(link string) {
-			say("   Open %s\n   %s.", link, scene.hint)
+			say("   The assistant shows the link %s\n   %s", link, scene.hint)
 		})
 		if err != nil {
 			return err
 		}
-		say("   The assistant is told: %s", result)
+		say("   The assistant is told: %s", strings.ReplaceAll(result, "\n", "\n   "))
 		decision, err := s.lastDecision(ctx)
 		if err != nil {
 			return fmt.Errorf("reading the audit table: %w", err)
@@ -73,10 +75,27 @@ func run(ctx context.Context, out io.Writer) error {
 	return nil
 }
 
+// remind stands for a scheduled job.
+func (s *stage) remind(ctx context.Context, every time.Duration) {
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(every):
+		}
+		if err := s.replicas[0].Remind(ctx); err != nil && ctx.Err() == nil {
+			s.logger.WarnContext(ctx, "the approvers were not reminded", "error", err)
+		}
+	}
+}
+
 // callUntilAnswered needs no pause, because the server holds each call for a while.
 func (s *stage) callUntilAnswered(ctx context.Context, transfer bank.Transfer, show func(link string)) (string, error) {
-	for shown := ""; ; {
+	for shown, first := "", true; ; first = false {
 		got, err := s.call(ctx, "clerk", transfer)
+		if err == nil && got.link == "" && first {
+			continue // the server repeats the last no once, in case its reply was lost
+		}
 		if err != nil || got.link == "" {
 			return got.text, err
 		}

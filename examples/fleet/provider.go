@@ -16,6 +16,8 @@ import (
 	"github.com/zitadel/oidc/v3/example/server/storage"
 	"github.com/zitadel/oidc/v3/pkg/oidc"
 	"github.com/zitadel/oidc/v3/pkg/op"
+
+	"github.com/roundseal/roundseal"
 )
 
 const (
@@ -26,13 +28,19 @@ const (
 
 // accounts are the demonstration's, by user name and subject.
 var accounts = map[string]struct {
+	name   string
 	groups []string
 	acr    string // stands for how the account signs in; all use the same password
 }{
-	"clerk":   {[]string{"tellers"}, staffACR},
-	"trainee": {[]string{"tellers"}, staffACR},
-	"manager": {[]string{"tellers", "approvers"}, staffACR},
-	"guest":   {nil, "guest"},
+	"clerk":   {"Payments clerk", []string{"tellers"}, staffACR},
+	"trainee": {"Trainee teller", []string{"tellers"}, staffACR},
+	"manager": {"Branch manager", []string{"tellers", "approvers"}, staffACR},
+	"guest":   {"Visitor", nil, "guest"},
+}
+
+// displayName stands for a staff directory, in which nobody chooses their own name.
+func displayName(_ context.Context, person roundseal.Principal) string {
+	return accounts[person.Subject].name
 }
 
 // A provider is the example server of zitadel/oidc, which speaks the protocol

@@ -18,7 +18,7 @@ import (
 
 	_ "github.com/jackc/pgx/v5/stdlib"
 
-	"github.com/roundseal/roundseal/approve"
+	"github.com/roundseal/roundseal"
 	"github.com/roundseal/roundseal/approve/oidc"
 	"github.com/roundseal/roundseal/examples/fleet/bank"
 	"github.com/roundseal/roundseal/internal/testkit/testserver"
@@ -28,14 +28,15 @@ import (
 // A stage is PostgreSQL, a provider, and two replicas behind one address, all on
 // loopback. The replicas share only what they would share across machines.
 type stage struct {
-	logger        *slog.Logger
-	maxAge        time.Duration
-	tellApprovers func(context.Context, approve.Request) error
-	observe       func(replica int, r *http.Request) // may be nil
+	logger  *slog.Logger
+	maxAge  time.Duration
+	tell    func(whom, text string)            // stands for a chat
+	observe func(replica int, r *http.Request) // may be nil
 
 	url      string
 	db       *sql.DB
 	provider *provider
+	replicas [2]*bank.Replica
 	closers  []func()
 }
 
@@ -63,19 +64,28 @@ func (s *stage) start(ctx context.Context) error {
 	signIn.Start()
 
 	config := bank.Config{
-		URL: s.url, Keys: keys.Derived(keys.Ephemeral()), DB: s.db, Logger: s.logger, TellApprovers: s.tellApprovers,
+		URL: s.url, Keys: keys.Derived(keys.Ephemeral()), DB: s.db, Logger: s.logger, DisplayName: displayName,
 		VerifyBearer: s.provider.verifier(ctx, s.url+"/mcp"),
 		SignIn: oidc.Options{
 			Issuer: issuer, ClientID: pagesClient, ClientSecret: s.provider.clientSecret,
 			MaxAge: s.maxAge, ACRValues: []string{staffACR},
 		},
+		TellApprovers: func(_ context.Context, text string) error {
+			s.tell("approvers", text)
+			return nil
+		},
+		TellCaller: func(_ context.Context, caller roundseal.Principal, text string) error {
+			s.tell(caller.Subject, text)
+			return nil
+		},
 	}
 	var replicas []*url.URL
-	for range 2 {
-		replica := s.listen()
-		if replica.Config.Handler, err = bank.New(ctx, config); err != nil {
+	for i := range s.replicas {
+		if s.replicas[i], err = bank.New(ctx, config); err != nil {
 			return err
 		}
+		replica := s.listen()
+		replica.Config.Handler = s.replicas[i]
 		replica.Start()
 		replicas = append(replicas, &url.URL{Scheme: "http", Host: replica.Listener.Addr().String()})
 	}

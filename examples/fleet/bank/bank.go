@@ -29,13 +29,22 @@ type Config struct {
 	Keys          keys.Provider // such as from keyring.Watch
 	DB            *sql.DB       // PostgreSQL
 	SignIn        oidc.Options
-	VerifyBearer  auth.TokenVerifier // see examples/bearer
-	TellApprovers func(context.Context, approve.Request) error
+	VerifyBearer  auth.TokenVerifier                                // see examples/bearer
+	DisplayName   func(context.Context, roundseal.Principal) string // from the staff directory
+	TellApprovers func(ctx context.Context, text string) error      // such as by chat or mail
+	TellCaller    func(ctx context.Context, caller roundseal.Principal, text string) error
 	Logger        *slog.Logger
 }
 
-// New returns a replica. It serves MCP at /mcp, and the pages below /approve/.
-func New(ctx context.Context, c Config) (http.Handler, error) {
+// A Replica serves MCP at /mcp, and the inbox and the pages below /approve/.
+type Replica struct {
+	http.Handler
+	config Config
+	pages  *approve.Pages
+}
+
+// New returns a replica.
+func New(ctx context.Context, c Config) (*Replica, error) {
 	store := pgstore.New(c.DB, nil)
 	if err := store.CreateTable(ctx); err != nil {
 		return nil, fmt.Errorf("creating the guard's tables: %w", err)
@@ -53,16 +62,15 @@ func New(ctx context.Context, c Config) (http.Handler, error) {
 	if err != nil {
 		return nil, err
 	}
-	pages, err := approve.New(guard, approve.Options{
-		BaseURL: c.URL + "/approve",
-		SignIn:  signIn,
-		Allow:   allow,
-		Notify: func(ctx context.Context, request approve.Request) error {
-			if request.Key != secondPerson {
-				return nil // the caller gets the link from their assistant
-			}
-			return c.TellApprovers(ctx, request)
-		},
+	mux := http.NewServeMux()
+	r := &Replica{Handler: mux, config: c}
+	r.pages, err = approve.New(guard, approve.Options{
+		BaseURL:     c.URL + "/approve",
+		SignIn:      signIn,
+		Allow:       allow,
+		Notify:      r.notify,
+		Answered:    r.answered,
+		DisplayName: c.DisplayName,
 	})
 	if err != nil {
 		return nil, err
@@ -70,14 +78,13 @@ func New(ctx context.Context, c Config) (http.Handler, error) {
 
 	server := mcp.NewServer(&mcp.Implementation{Name: "bank", Version: "1"}, nil)
 	mcp.AddTool(server, &mcp.Tool{Name: "transfer", Title: "Send money"}, ledger{c.DB}.transfer)
-	gosdk.Protect(server, guard, &gosdk.Options{Gate: rule, Pages: pages})
+	gosdk.Protect(server, guard, &gosdk.Options{Gate: rule, Pages: r.pages})
 	calls := mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return server }, &mcp.StreamableHTTPOptions{
 		Stateless:                    true,
 		PropagateRequestCancellation: true, // so that a call whose client has left takes no answer
 	})
 
-	mux := http.NewServeMux()
 	mux.Handle("/mcp", auth.RequireBearerToken(c.VerifyBearer, nil)(calls))
-	mux.Handle("/approve/", pages) // for people, so not behind the bearer check
-	return mux, nil
+	mux.Handle("/approve/", r.pages) // for people, so not behind the bearer check
+	return r, nil
 }

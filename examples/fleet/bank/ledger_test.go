@@ -106,7 +106,7 @@ func newBranch(t *testing.T) *branch {
 	b.url = "http://" + front.Listener.Addr().String()
 	config := bank.Config{
 		URL: b.url, Keys: keys.Derived(keys.Ephemeral()), DB: b.db, Logger: slog.New(slog.DiscardHandler),
-		SignIn: oidc.Options{Issuer: b.url, ClientID: "unused", ClientSecret: "unused"}, // no page is opened
+		SignIn: oidc.Options{Issuer: b.url, ClientID: "unused", ClientSecret: "unused"}, // no page is opened, so nobody is named or told
 		VerifyBearer: func(_ context.Context, token string, _ *http.Request) (*auth.TokenInfo, error) {
 			return &auth.TokenInfo{UserID: token, Expiration: time.Now().Add(time.Hour)}, nil
 		},

@@ -10,10 +10,7 @@ import (
 	"github.com/roundseal/roundseal/gate"
 )
 
-const (
-	maxSmall     = 1000 // euros
-	secondPerson = "second-person"
-)
+const maxSmall = 1000 // euros
 
 // rule runs before every tool.
 func rule(ctx context.Context, call gate.Call) error {
@@ -22,7 +19,7 @@ func rule(ctx context.Context, call gate.Call) error {
 	case err != nil:
 		return err
 	case large:
-		return approve.Require(ctx, secondPerson, call.Describe())
+		return approve.Question{Key: "second-person", Message: call.Describe(), By: approve.BySecondPerson}.Require(ctx)
 	}
 	return gate.Destructive(ctx, call)
 }
@@ -36,13 +33,12 @@ func isLarge(call gate.Call) (bool, error) {
 	return t.Euros > maxSmall, err
 }
 
-// allow lets any approver decide an approve.Require, but never their own. That
+// allow lets any approver decide. BySecondPerson keeps them from their own requests, which
 // needs the bearer token and the ID token to give a person the same subject.
 func allow(ctx context.Context, request approve.Request, person roundseal.Principal) (bool, error) {
-	caller := request.Call.Principal
 	// Under two issuers, different subjects could still be one person.
-	another := person.Issuer == caller.Issuer && person.Subject != caller.Subject
-	return another && oidc.HasClaim(ctx, "groups", "approvers"), nil
+	sameIssuer := person.Issuer == request.Call.Principal.Issuer
+	return sameIssuer && oidc.HasClaim(ctx, "groups", "approvers"), nil
 }
 
 // waitForApprovers gives them a working day, where the caller has ten minutes.
