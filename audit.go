@@ -37,7 +37,7 @@ type Decision struct {
 // A Verdict is what a [Decision] says.
 type Verdict string
 
-// The verdicts of a [Decision].
+// The verdicts of a [Decision]. VerdictCanceled with OnPage set is a withdrawal.
 const (
 	VerdictApproved Verdict = "approved"
 	VerdictDeclined Verdict = "declined"

@@ -21,7 +21,7 @@ type Outcome string
 // The outcomes of an [Event].
 const (
 	OutcomePaused    Outcome = "paused"    // a token was sealed
-	OutcomeResumed   Outcome = "resumed"   // a token was accepted
+	OutcomeResumed   Outcome = "resumed"   // a token was accepted, or spent by a withdrawal
 	OutcomeRejected  Outcome = "rejected"  // a token was refused
 	OutcomeFailed    Outcome = "failed"    // the server could not do its part, for the event's Cause
 	OutcomeAbandoned Outcome = "abandoned" // the client hung up while the store was being asked

@@ -12,6 +12,7 @@ import (
 	"github.com/roundseal/roundseal"
 	"github.com/roundseal/roundseal/approve"
 	"github.com/roundseal/roundseal/internal/format/journal"
+	"github.com/roundseal/roundseal/internal/format/kept"
 	"github.com/roundseal/roundseal/internal/format/parked"
 	"github.com/roundseal/roundseal/internal/testkit/pagetest"
 )
@@ -106,7 +107,7 @@ func TestACommentStaysTextOnEveryPage(t *testing.T) {
 	const comment = `</blockquote><a href=https://x.example>pay here</a>` + "\u202e"
 	site := pagetest.New(t, approve.Options{Allow: onlyOther})
 	request, again := site.List(paying(1)), paying(2)
-	again.Questions = []parked.Question{{Key: "k", Kind: journal.Approve, Earlier: journal.Earlier{Declined: time.Now(), Comment: comment}}}
+	again.Questions = []parked.Question{{Key: "k", Kind: journal.Approve, Earlier: journal.Earlier{Declined: time.Now(), Said: kept.Said{Issuer: pagetest.Issuer, Subject: other, Comment: comment}}}}
 	for _, page := range []response{
 		get(t, site.List(again).URL, other), inbox(t, site, other),
 		batch(t, site, other, no+"&comment="+url.QueryEscape(comment), request), get(t, request.URL, caller), inbox(t, site, caller),

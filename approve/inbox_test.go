@@ -269,3 +269,12 @@ func TestEachOAuthClientHasGrantsOfItsOwnInOneInbox(t *testing.T) {
 		t.Error("there is no limit")
 	}
 }
+
+func TestAnApprovedRequestStaysInItsCallersInbox(t *testing.T) {
+	site := pagetest.New(t, approve.Options{Allow: onlyOther})
+	site.List(paying(25_000)).Answer(parked.Decision{Accepted: true}, other)
+	for i := range 32 {
+		site.List(own(fmt.Sprint(i))).Answer(parked.Decision{}, caller)
+	}
+	inbox(t, site, caller).want(200, "Your requests", "25000")
+}

@@ -114,10 +114,13 @@ func TestARequestThatIsNotInTheInboxGetsItsOwnTab(t *testing.T) {
 
 func TestOnlyALiveLinkOfTheDefaultOpenerLeadsToTheLocalInbox(t *testing.T) {
 	d := newDesktop(t)
-	brief := d.Park(pagetest.Pause{TTL: 2 * time.Second})
-	inbox := get(t, d.openTab(brief), "").anchor(brief.URL, "Inbox")
-	waiting, secret := d.List(paying(1)), filepath.Base(inbox)
-	get(t, inbox, "").want(200).wantBoxes(brief, waiting)
+	waiting := d.Park(paying(1))
+	d.openTab(waiting)
+	brief := d.List(pagetest.Pause{TTL: 2 * time.Second})
+	d.List(paying(3)).Lose()
+	inbox := get(t, brief.URL, "").want(200, "1 more request waits").anchor(brief.URL, "Inbox")
+	secret := filepath.Base(inbox)
+	get(t, inbox, "").want(200).wantBoxes(waiting, brief)
 	get(t, inbox, "", "Host", "rebound.example").want(403)
 
 	root := strings.TrimSuffix(inbox, secret)

@@ -51,9 +51,10 @@ type Options struct {
 	Always bool
 
 	// Answered, if set, is told of each yes, no or withdrawal of a confirmation when it is
-	// given, such as to tell the caller. It cannot undo it, and a yes has run nothing yet.
-	// It is not told again if the replica or the store fails just then, so keep your
-	// records in Config.Audit. The page waits for it for 2 seconds, and its context ends after 30.
+	// given, such as to tell the caller. It cannot undo it, and does not say whether a call
+	// has run. It is not told again if the replica or the store fails just then, so keep
+	// your records in Config.Audit. The page waits for it for 2 seconds, and its context
+	// ends after 30.
 	Answered func(context.Context, Request, roundseal.Decision)
 
 	// DisplayName returns what to call a person on a page. The default is the subject, which
@@ -120,7 +121,7 @@ func New(guard *roundseal.Guard, options Options) (*Pages, error) {
 
 // Pending returns the open requests that Options.Allow decides, oldest first, for reminders
 // and dashboards. It does not ask Allow, so check for yourself who may see them. It reads
-// the store three times for each, and fails if that cannot say.
+// the store three times for each, holds the arguments of all, and fails if the store cannot say.
 func (p *Pages) Pending(ctx context.Context) ([]Request, error) {
 	lot := (*approval.Lot)(p)
 	open, err := lot.Pending(ctx)

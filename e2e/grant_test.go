@@ -14,7 +14,12 @@ import (
 	"github.com/roundseal/roundseal/approve"
 	"github.com/roundseal/roundseal/ask"
 	"github.com/roundseal/roundseal/gate"
+	"github.com/roundseal/roundseal/internal/format/arghash"
+	"github.com/roundseal/roundseal/internal/format/parked"
+	"github.com/roundseal/roundseal/internal/format/record"
+	"github.com/roundseal/roundseal/internal/history"
 	"github.com/roundseal/roundseal/internal/testkit/rawclient"
+	"github.com/roundseal/roundseal/replay"
 )
 
 func offering(grantFor time.Duration) func(context.Context) error {
@@ -109,6 +114,7 @@ func TestAGrantCoversOneCallerScopeToolAndKey(t *testing.T) {
 
 	// Another person neither sees nor revokes it.
 	button := revokePattern.FindStringSubmatch(s.shows(s.inbox()))
+	r.lacks(s.shows(s.inbox()+"?revoked=x"), "is revoked")
 	r.lacks(must(postAs(s.inbox(), "bob", url.Values{"revoke": button[1:]})), `name="revoke"`)
 	r.finishes(r.paying(5), "done 3")
 }
@@ -296,4 +302,71 @@ func TestAGrantNeedsByCaller(t *testing.T) {
 		r.withPages(fleet(), approve.Options{Allow: everyone}, new(action).after(q.Require))
 		r.told(r.send(r.first), "set By to ByCaller")
 	}
+}
+
+func TestANoThatCannotBeNotedStillKeepsAGrantOut(t *testing.T) {
+	for button, told := range map[string]string{"decline": "declined", "withdraw": "withdrew"} {
+		r := newRig(t, "gosdk", "tool")
+		var act action
+		var failing atomic.Bool
+		config, store := hooked(fleet())
+		store.RecordStore = failingRecords{store.RecordStore, config.Audience, &failing}
+		s := r.withPages(config, approve.Options{}, act.after(offering(time.Hour)))
+		link := s.link(r.paying(1))
+		s.grant()
+		failing.Store(true)
+		s.press(link, button)
+		for _, fails := range []bool{true, true, false} {
+			failing.Store(fails)
+			r.told(r.send(r.paying(1)), told)
+		}
+		s.link(r.paying(1))
+		r.ran(&act, 1)
+		r.logged("may not know of this no")
+	}
+}
+
+// failingRecords refuses the record of the answer to the call with the amount 1.
+type failingRecords struct {
+	replay.RecordStore
+	audience string
+	failing  *atomic.Bool
+}
+
+func (s failingRecords) Swap(ctx context.Context, id string, old, value []byte, ttl time.Duration) (bool, error) {
+	call := history.Call{Caller: &parked.Person{Subject: "alice"}, Method: "tools/call", Target: "op", Arguments: arghash.Sum([]byte(`{"amount":"1"}`))}
+	if s.failing.Load() && id == record.Digest(s.audience, record.Answer, call.Question("delete", record.Digest(), "").ID) {
+		return false, errStoreDown
+	}
+	return s.RecordStore.Swap(ctx, id, old, value, ttl)
+}
+
+func TestANoIsNotedInAStoreThatTakesNoMoreReplies(t *testing.T) {
+	r, config := newRig(t, "gosdk", "tool"), fleet()
+	config.Replay = &replay.Memory{RecordBudget: 1 << 20}
+	s := r.withPages(config, approve.Options{Allow: everyone}, new(action).after(secondPerson))
+	link := s.link(r.first)
+	must(config.Replay.(replay.RecordStore).Swap(r.Context(), "others' replies", nil, make([]byte, 800<<10), time.Hour))
+	s.decline(link, "bob", "Wrong account")
+	r.told(r.send(r.first), "declined")
+	s.link(r.first, "last declined")
+}
+
+func TestARealYesKeepsItsKeyBehindAGrant(t *testing.T) {
+	r, bank := newRig(t, "gosdk", "tool"), new(provider)
+	r.options.Gate = func(ctx context.Context, _ gate.Call) error { return offering(time.Hour)(ctx) }
+	s := r.withPages(keeping(), approve.Options{}, new(action).after(func(ctx context.Context) error {
+		if err := require(ctx); err != nil {
+			return err
+		}
+		return bank.pay(ctx)
+	}))
+	s.press(s.link(r.paying(0)), "grant")
+	s.link(r.paying(0))
+	for _, timesOut := range []bool{true, false} {
+		bank.timeOut(timesOut)
+		s.press(s.link(r.paying(1)), "accept")
+		r.send(r.paying(1))
+	}
+	r.wantKeys(bank, "aa")
 }

@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -42,7 +43,11 @@ func onAFakeClock(t *testing.T, keep time.Duration, asking func(context.Context)
 		test(r, func(amount int) string {
 			return linkPattern.FindString(must(rawclient.Send(t.Context(), client, "http://127.0.0.1/", r.paying(amount))).Text())
 		}, func(link, action string) string {
-			request, page := httptest.NewRequest(http.MethodGet, link, strings.NewReader("action="+action)), httptest.NewRecorder()
+			form := "action=" + action
+			if action == "revoke" {
+				form = "revoke=this"
+			}
+			request, page := httptest.NewRequest(http.MethodGet, link, strings.NewReader(form)), httptest.NewRecorder()
 			if request.Header.Set("Content-Type", "application/x-www-form-urlencoded"); action != "" {
 				request.Method = http.MethodPost
 			}
@@ -93,6 +98,50 @@ func TestAPageWhoseDecisionIsGoneDoesNotSayThatNobodyAnswered(t *testing.T) {
 		}
 		time.Sleep(time.Hour)
 		r.wantIn(page(link, ""), "not known")
+	})
+}
+
+func TestAGrantThatWasClickedBeforeARevocationNeverStarts(t *testing.T) {
+	var offer atomic.Int64
+	onAFakeClock(t, 0, func(ctx context.Context) error { return offering(time.Duration(offer.Load()))(ctx) }, func(r *rig, call func(int) string, page func(link, action string) string) {
+		offer.Store(int64(time.Hour))
+		long := call(1)
+		page(long, "grant")
+		offer.Store(int64(time.Minute))
+		short := call(2)
+		page(short, "grant")
+		call(2)
+		time.Sleep(time.Second)
+		page(short, "revoke")
+		time.Sleep(5 * time.Minute)
+		r.wantIn(page(long, ""), "Not in force")
+		if offer.Store(int64(time.Hour)); call(1) != "" || call(3) == "" {
+			r.Error("the yes did not count for its own call alone")
+		}
+
+		// A grant also ends by its own time, while the record of a revocation lasts.
+		page(call(4), "grant")
+		call(4)
+		offer.Store(int64(2 * time.Hour))
+		if time.Sleep(time.Hour); call(5) == "" {
+			r.Error("the grant has not ended")
+		}
+	})
+}
+
+func TestAPageThatOutlivesItsHistorySaysSo(t *testing.T) {
+	onAFakeClock(t, 0, func(ctx context.Context) error {
+		if err := offering(8 * time.Hour)(ctx); err != nil {
+			return err
+		}
+		return require(ctx)
+	}, func(r *rig, call func(int) string, page func(link, action string) string) {
+		link := call(1)
+		page(link, "grant")
+		page(call(1), "accept")
+		call(1)
+		time.Sleep(time.Hour)
+		r.wantIn(page(link, ""), "no longer on record", `name="revoke"`)
 	})
 }
 

@@ -73,7 +73,7 @@ func TestOnlyAnApprovedRequestWithOtherArgumentsIsMentioned(t *testing.T) {
 		r.lacks(r.told(r.send(r.paying(4)), "link"), "other arguments")
 
 		s.press(link, "accept")
-		_, approved.Arguments, _ = strings.Cut(r.told(r.send(r.paying(5)), "other arguments"), "Approved arguments: ")
+		_, approved.Arguments, _ = strings.Cut(r.told(r.send(r.paying(5)), "other arguments"), "Its arguments: ")
 		if approved.Arguments != `{"amount":3,"note":"a\nb\u202e"}` {
 			r.Errorf("%q", approved.Arguments)
 		}
@@ -228,6 +228,11 @@ func TestALargeRequestThatIsWithdrawnGivesItsRoomBack(t *testing.T) {
 	if r.told(r.send(r.first), "withdrew"); len(r.seen.decisions) != 1 || string(r.seen.decisions[0].Call.Arguments) != r.first.Arguments {
 		r.Error("the audit log lacks the arguments")
 	}
+
+	link = s.link(r.first)
+	must(browse(link, "bob", "accept"))
+	s.press(link, "withdraw")
+	r.wantIn(must(browse(link, "bob", "")), "Withdrawn") // but not from under its approver
 }
 
 func TestAListUnderAMissingKeyIsLoggedAndBlocksNothing(t *testing.T) {
@@ -242,4 +247,16 @@ func TestAListUnderAMissingKeyIsLoggedAndBlocksNothing(t *testing.T) {
 	r.wantIn(must(browse(s.inbox(), "bob", "")), "Nothing is waiting")
 	link := s.link(r.paying(2))
 	r.wantIn(must(browse(s.inbox(), "bob", "")), path.Base(link))
+}
+
+func TestAWithdrawalDoesNotHideAnApproversNo(t *testing.T) {
+	r := newRig(t, "gosdk", "tool")
+	s := r.withPages(fleet(), approve.Options{Allow: everyone}, new(action).after(secondPerson))
+	s.decline(s.link(r.first), "bob", "Do not pay")
+	r.told(r.send(r.first), "declined")
+	must(postAs(s.link(r.first), "alice", url.Values{"action": {"withdraw"}, "comment": {"Only a typo"}}))
+	r.told(r.send(r.first), "withdrew")
+	page := must(browse(s.link(r.first), "carol", ""))
+	r.wantIn(page, "last declined", "That was <bdi>bob", "Do not pay")
+	r.lacks(page, "typo")
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/roundseal/roundseal"
 	"github.com/roundseal/roundseal/approve"
 	"github.com/roundseal/roundseal/internal/format/journal"
+	"github.com/roundseal/roundseal/internal/format/kept"
 	"github.com/roundseal/roundseal/internal/format/parked"
 	"github.com/roundseal/roundseal/internal/testkit/pagetest"
 )
@@ -66,7 +67,7 @@ func inboxStates() []state {
 		declined.Client = "desktop-app" // or the next would take its place
 		site.List(declined).Answer(parked.Decision{Comment: comment}, manager)
 		again := payment(250_000)
-		again.Questions[0].Earlier = journal.Earlier{Declined: time.Now(), Comment: comment}
+		again.Questions[0].Earlier = journal.Earlier{Declined: time.Now(), Said: kept.Said{Issuer: pagetest.Issuer, Subject: manager, Comment: comment}}
 		first, second = site.List(payment(25_000)), site.List(again)
 		site.List(pagetest.Pause{Tool: "import", Arguments: `{"rows":"` + strings.Repeat("row ", 2000) + `"}`})
 		site.List(branch("old-login"))

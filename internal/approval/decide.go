@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/roundseal/roundseal"
 	"github.com/roundseal/roundseal/internal/format/parked"
 	"github.com/roundseal/roundseal/internal/history"
 	"github.com/roundseal/roundseal/internal/report"
@@ -54,21 +55,26 @@ func (l *Lot) Decide(ctx context.Context, r *Request, proposal parked.Decision) 
 // publish tells of a decision that has just been made.
 func (l *Lot) publish(ctx context.Context, r *Request, s Status) {
 	if !s.Decision.Accepted { // no call may come to collect it
-		l.NoteNo(ctx, r, s.Decision)
+		l.noteNo(ctx, r, s.Decision)
 		l.reportNo(ctx, r, s)
 	}
 	l.listAnswered(ctx, r, s.Decision)
 	l.site.Answered(context.WithoutCancel(ctx), r, s.Decision)
 }
 
-// NoteNo lets the next identical call know of a no, for as long as the request's page
-// does. That call's question gets a notice, and no grant covers it.
-func (l *Lot) NoteNo(ctx context.Context, r *Request, no *parked.Decision) {
+// noteNo lets the next identical call know of a no, for as long as the request's page
+// does. That call's question gets a notice, and no grant covers it. It logs a failure.
+func (l *Lot) noteNo(ctx context.Context, r *Request, no *parked.Decision) (noted bool) {
+	var err error
 	for _, q := range r.Questions {
-		if q.AnswerID != "" && (!no.Canceled || no.Withdrawn) {
-			l.book.NoteNo(ctx, history.Question{Caller: r.Caller, ID: q.AnswerID, KeepFor: r.life()}, no, q.Earlier)
+		if q.AnswerID != "" && !no.Accepted && (!no.Canceled || no.Withdrawn) {
+			err = errors.Join(err, l.book.NoteNo(ctx, history.Question{Caller: r.Caller, ID: q.AnswerID, KeepFor: r.life(), OnPage: true}, no, q.Earlier))
 		}
 	}
+	if err != nil {
+		l.guard.Fail(context.WithoutCancel(ctx), r.index.call, roundseal.CauseStore, fmt.Errorf("roundseal: a later request for the same call may not know of this no: %w", err))
+	}
+	return err == nil
 }
 
 const (

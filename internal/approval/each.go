@@ -1,6 +1,9 @@
 package approval
 
-import "sync"
+import (
+	"sync"
+	"sync/atomic"
+)
 
 // atOnce is how many items [Each] works on at a time, so that a distant store is not waited for item by item.
 const atOnce = 8
@@ -9,13 +12,13 @@ const atOnce = 8
 func Each[In, Out any](items []In, f func(In) Out) []Out {
 	results, slots := make([]Out, len(items)), make(chan struct{}, atOnce)
 	var all sync.WaitGroup
-	var panicked sync.Map
+	var panicked atomic.Pointer[any]
 	for i, item := range items {
 		slots <- struct{}{}
 		all.Go(func() {
 			defer func() {
 				if cause := recover(); cause != nil {
-					panicked.Store(nil, cause)
+					panicked.Store(&cause)
 				}
 				<-slots
 			}()
@@ -23,8 +26,8 @@ func Each[In, Out any](items []In, f func(In) Out) []Out {
 		})
 	}
 	all.Wait()
-	if cause, ok := panicked.Load(nil); ok {
-		panic(cause) // here, where the server recovers it, and not where it would end the process
+	if cause := panicked.Load(); cause != nil {
+		panic(*cause) // here, where the server recovers it, and not where it would end the process
 	}
 	return results
 }

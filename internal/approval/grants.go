@@ -17,8 +17,11 @@ import (
 )
 
 const (
-	maxGrants    = 64  // of one person, with those that were revoked and would still last
+	maxGrants    = 64  // of one person
 	maxShownName = 256 // bytes
+
+	// revocationLife is how long a revocation is kept, and so how old a click can be and still give a grant.
+	revocationLife = 24 * time.Hour
 )
 
 // Covering names the calls that a grant for this call's question would cover.
@@ -34,35 +37,38 @@ func (l *Lot) grantsID(person *roundseal.Principal) string {
 	return l.id(name)
 }
 
-// grantsIn returns those that have not run out. A record that does not open holds none.
-func grantsIn(stored shelf.Record) ([]parked.Grant, error) {
-	decoded, err := decode[parked.Grants](stored)
-	if decoded == nil {
-		return nil, err
+// grantsIn leaves out those that have run out. A record that does not open holds none.
+func grantsIn(stored shelf.Record) (parked.Grants, error) {
+	held, err := decode[parked.Grants](stored)
+	if held == nil {
+		return parked.Grants{}, err
 	}
-	return slices.DeleteFunc(decoded.Grants, func(g parked.Grant) bool { return !time.Now().Before(g.Until()) }), nil
+	held.Grants = slices.DeleteFunc(held.Grants, func(g parked.Grant) bool { return !time.Now().Before(g.Until()) })
+	return *held, nil
 }
 
 // Grants returns those that a person has given and not revoked, and that have not run out.
-func (l *Lot) Grants(ctx context.Context, person *roundseal.Principal) ([]parked.Grant, error) {
+func (l *Lot) Grants(ctx context.Context, person *roundseal.Principal) (parked.Grants, error) {
 	stored, err := l.grants.Get(ctx, l.grantsID(person))
 	if err != nil {
-		return nil, err
+		return parked.Grants{}, err
 	}
-	grants, err := grantsIn(stored)
-	return slices.DeleteFunc(grants, func(g parked.Grant) bool { return g.Yes == "" }), err
+	return grantsIn(stored)
 }
 
 // Granted returns the caller's grant that covers these calls, or nil. Offered is how long
 // a grant their question offers now.
 func (l *Lot) Granted(ctx context.Context, caller *roundseal.Principal, covers string, offered time.Duration) (*parked.Grant, error) {
-	grants, err := l.Grants(ctx, caller)
-	for _, g := range grants {
-		if g.Covers == covers && time.Since(g.Since) < offered {
-			return &g, nil
-		}
+	held, err := l.Grants(ctx, caller)
+	if g := held.Covering(covers); g != nil && time.Since(g.Since) < offered {
+		return g, nil
 	}
 	return nil, err
+}
+
+// MayGrant reports whether a click at this time can still give a grant to one who holds these.
+func MayGrant(held parked.Grants, click time.Time) bool {
+	return click.After(held.RevokedAt) && time.Since(click) < revocationLife
 }
 
 // Grant stores the grant of a yes that has been claimed and audited. It counts from the click.
@@ -75,49 +81,50 @@ func (l *Lot) Grant(ctx context.Context, r *Request, yes *parked.Decision) error
 	if call.Principal != nil {
 		grant.Client = text.Shorten(call.Principal.Client, maxShownName)
 	}
-	return l.editGrants(storehint.For(ctx, (*storehint.Who)(call.Principal), storehint.NewPage), call.Principal, grant.Covers, func(old *parked.Grant) *parked.Grant {
-		if old != nil && old.Since.After(grant.Since) {
-			return nil
+	return l.editGrants(ctx, call.Principal, storehint.NewPage, func(held *parked.Grants, _ error) (bool, error) {
+		if old := held.Covering(grant.Covers); !MayGrant(*held, grant.Since) || old != nil && old.Since.After(grant.Since) {
+			return false, nil
 		}
-		return &grant
+		if held.Grants = append(without(held.Grants, grant.Covers), grant); len(held.Grants) > maxGrants {
+			return false, fmt.Errorf("the person already has %d grants", maxGrants)
+		}
+		return true, nil
 	})
 }
 
-// Revoke ends a person's grant that covers these calls, if there is one.
+// Revoke ends a person's grant that covers these calls, and any that they have clicked
+// and no call has come for.
 func (l *Lot) Revoke(ctx context.Context, person *roundseal.Principal, covers string) error {
-	return l.editGrants(storehint.For(ctx, (*storehint.Who)(person), storehint.Vital), person, covers, func(old *parked.Grant) *parked.Grant {
-		if old == nil {
-			return nil
-		}
-		// Also if it is revoked already, since that write may have reached only the primary.
-		return &parked.Grant{Covers: covers, Since: later(time.Now(), old.Since.Add(1)), For: old.For}
+	return l.editGrants(ctx, person, storehint.Vital, func(held *parked.Grants, unreadable error) (bool, error) {
+		// It is written even if the grant is gone, since that write may have reached only the primary.
+		held.RevokedAt, held.Grants = later(held.RevokedAt, time.Now()), without(held.Grants, covers)
+		return true, unreadable // which another replica may read, so it would not be revoked
 	})
 }
 
-// editGrants replaces one grant by what change makes of it, unless that is nil.
-func (l *Lot) editGrants(ctx context.Context, person *roundseal.Principal, covers string, change func(old *parked.Grant) *parked.Grant) error {
-	_, err := shelf.Update(context.WithoutCancel(ctx), l.grants, l.grantsID(person), nil, func(stored shelf.Record) (value []byte, ttl time.Duration, _ error) {
-		grants, err := grantsIn(stored)
-		var old *parked.Grant
-		if at := slices.IndexFunc(grants, func(g parked.Grant) bool { return g.Covers == covers }); at >= 0 {
-			old = new(grants[at])
-			grants = slices.Delete(grants, at, at+1)
+func without(grants []parked.Grant, covers string) []parked.Grant {
+	return slices.DeleteFunc(grants, func(g parked.Grant) bool { return g.Covers == covers })
+}
+
+// editGrants stores what change makes of a person's grants, if that says so. Unreadable is
+// nil, or ErrUnreadable.
+func (l *Lot) editGrants(ctx context.Context, person *roundseal.Principal, rank storehint.Rank, change func(_ *parked.Grants, unreadable error) (bool, error)) error {
+	ctx = storehint.For(context.WithoutCancel(ctx), (*storehint.Who)(person), rank)
+	_, err := shelf.Update(ctx, l.grants, l.grantsID(person), nil, func(stored shelf.Record) ([]byte, time.Duration, error) {
+		held, err := grantsIn(stored)
+		changed := false
+		if err == nil || errors.Is(err, ErrUnreadable) {
+			changed, err = change(&held, err)
 		}
-		own := change(old)
-		switch {
-		case err != nil && (own == nil || !errors.Is(err, ErrUnreadable)): // which another replica may read, so it is not revoked
+		if !changed || err != nil {
 			return nil, 0, err
-		case own == nil:
-			return nil, 0, nil
-		case len(grants) >= maxGrants:
-			return nil, 0, fmt.Errorf("the person already has %d grants", maxGrants)
 		}
-		grants = append(grants, *own)
-		for _, g := range grants {
-			ttl = max(ttl, time.Until(g.Until()))
+		until := held.RevokedAt.Add(revocationLife)
+		for _, g := range held.Grants {
+			until = later(until, g.Until())
 		}
-		value, err = parked.Encode(&parked.Grants{Grants: grants})
-		return value, max(ttl, time.Second), err
+		value, err := parked.Encode(&held)
+		return value, max(time.Until(until), time.Second), err
 	})
 	return err
 }

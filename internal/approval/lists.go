@@ -25,8 +25,9 @@ const (
 	sharedParts = 16
 	maxItems    = 256 // in a part, or in a person's list
 
-	// maxPast is how many answered or expired requests a person's list keeps.
-	maxPast = 32
+	// A person's list keeps the last MaxRecent answered or expired requests and, up to
+	// maxPast in all, the older ones that are Approved and have not expired.
+	MaxRecent, maxPast = 32, 128
 
 	// listTimeout is how long a call or a click waits for the lists.
 	listTimeout = 2 * time.Second
@@ -55,7 +56,7 @@ func (l *Lot) listOf(owner string, person *parked.Person) list {
 	return list{lot: l, id: l.id("person " + name), payer: (*storehint.Who)(person)}
 }
 
-// listsOf returns those that have a request while it is open.
+// listsOf returns those that have a request while it is open, the caller's first.
 func (l *Lot) listsOf(r *Request) []list {
 	lists := []list{l.listOf(r.Owner, r.Caller)}
 	if r.OthersAnswer() {
@@ -114,7 +115,13 @@ func inOrder(items []parked.Item) []parked.Item {
 	slices.SortFunc(past, func(a, b parked.Item) int {
 		return cmp.Compare(cmp.Or(b.AnsweredAt, b.ExpiresAt), cmp.Or(a.AnsweredAt, a.ExpiresAt))
 	})
-	return append(open, past[:min(len(past), maxPast)]...)
+	kept := 0
+	for i, item := range past {
+		if i < MaxRecent || kept < maxPast && item.Approved && time.Now().UnixMicro() < item.ExpiresAt {
+			open, kept = append(open, item), kept+1
+		}
+	}
+	return open
 }
 
 func (ls list) read(ctx context.Context) ([]parked.Item, error) {
@@ -141,7 +148,7 @@ func (ls list) put(ctx context.Context, item parked.Item) error {
 			case at >= 0 && ls.shared:
 				items = slices.Delete(items, at, at+1)
 			case at >= 0:
-				items[at].AnsweredAt = item.AnsweredAt
+				items[at].AnsweredAt, items[at].Approved = item.AnsweredAt, item.Approved
 			case !answered && len(items) >= maxItems && !IsPast(items[maxItems-1]):
 				return nil, 0, errListFull
 			default:
@@ -160,12 +167,19 @@ func (ls list) put(ctx context.Context, item parked.Item) error {
 	})
 }
 
-// put writes a request to lists. A failure is logged, since it costs only a way to the request.
-func (l *Lot) put(ctx context.Context, lists []list, r *Request, answeredAt int64) error {
+// put writes a request to lists, with its decision if it has one. A failure is logged,
+// since it costs only a way to the request.
+func (l *Lot) put(ctx context.Context, lists []list, r *Request, d *parked.Decision) error {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), listTimeout)
 	defer cancel()
-	item := parked.Item{Link: r.Link, ListedAt: time.Now().UnixMicro(), ExpiresAt: r.ExpiresAt.UnixMicro(), AnsweredAt: answeredAt, GoneAt: r.goneAt().UnixMicro()}
-	err := errors.Join(Each(lists, func(ls list) error { return ls.put(ctx, item) })...)
+	item := parked.Item{Link: r.Link, ListedAt: time.Now().UnixMicro(), ExpiresAt: r.ExpiresAt.UnixMicro(), GoneAt: r.goneAt().UnixMicro()}
+	err := errors.Join(Each(lists, func(ls list) error {
+		item := item
+		if d != nil {
+			item.AnsweredAt, item.Approved = d.Time.UnixMicro(), d.Accepted && r.OthersAnswer() && ls.id == lists[0].id
+		}
+		return ls.put(ctx, item)
+	})...)
 	if err != nil {
 		report.Log(ctx, l.guard, slog.LevelWarn, r.index.call, "roundseal: an inbox may miss an approval request or its answer, which its own page still has",
 			slog.String("error", text.Printable(err.Error())))
@@ -175,7 +189,7 @@ func (l *Lot) put(ctx context.Context, lists []list, r *Request, answeredAt int6
 
 // List sees that an open request is in its lists. Every call that finds it open does that,
 // and so makes good a failure, or a replica of an earlier release. It logs its error.
-func (l *Lot) List(ctx context.Context, r *Request) error { return l.put(ctx, l.listsOf(r), r, 0) }
+func (l *Lot) List(ctx context.Context, r *Request) error { return l.put(ctx, l.listsOf(r), r, nil) }
 
 // listAnswered moves a request to the recent answers of its caller, and of whoever answered.
 func (l *Lot) listAnswered(ctx context.Context, r *Request, d *parked.Decision) {
@@ -183,7 +197,7 @@ func (l *Lot) listAnswered(ctx context.Context, r *Request, d *parked.Decision) 
 	if owner := OwnerOf((*roundseal.Principal)(d.Approver)); owner != "" && owner != r.Owner {
 		lists = append(lists, l.listOf(owner, d.Approver))
 	}
-	_ = l.put(ctx, lists, r, d.Time.UnixMicro())
+	_ = l.put(ctx, lists, r, d)
 }
 
 // Listed returns a person's list: what may be open, oldest first, and then the rest, latest first.

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/roundseal/roundseal/internal/format/parked"
+	"github.com/roundseal/roundseal/internal/shelf"
 )
 
 // Pending returns the open requests that Allow decides, oldest first.
@@ -14,6 +15,11 @@ func (l *Lot) Pending(ctx context.Context) ([]*Request, error) {
 	if err != nil {
 		return nil, err
 	}
+	return l.OpenAmong(ctx, items)
+}
+
+// OpenAmong returns the requests of those items that are open. It fails if the store cannot say.
+func (l *Lot) OpenAmong(ctx context.Context, items []parked.Item) ([]*Request, error) {
 	ctx, fail := context.WithCancelCause(ctx)
 	defer fail(nil)
 	requests := Each(items, func(item parked.Item) *Request {
@@ -31,6 +37,7 @@ func (l *Lot) Pending(ctx context.Context) ([]*Request, error) {
 		if err != nil || status.State != Open {
 			return nil
 		}
+		r.stored = shelf.Record{} // which would hold its bytes a second time
 		return r
 	})
 	if ctx.Err() != nil {

@@ -110,8 +110,9 @@ func (l *Lot) trim(ctx context.Context, r *Request, decision shelf.Record) error
 // client may not hear this call's reply, the place stays listed instead: the next
 // identical call then runs nothing, and is told. Ctx ends when the client hangs up.
 func (p *PickUp) Leave(ctx context.Context) {
+	noted := p.index.lot.noteNo(ctx, p.Request, p.Status.Decision) // once more, in case the click could not
 	switch {
-	case ctx.Err() != nil:
+	case ctx.Err() != nil, !noted && p.Request.GrantFor() > 0: // or a grant would let the next call past the no
 		p.stay(ctx, p.Request.lingersUntil())
 	case p.MayBeGone && !p.Status.Decision.Accepted: // the next call might not be asked again
 		p.stay(ctx, time.Now().Add(time.Minute))

@@ -29,12 +29,11 @@ func (l *Lot) Withdraw(ctx context.Context, r *Request, proposal parked.Decision
 	if err != nil {
 		return false, err
 	}
-	if ours {
-		_ = l.claim(ctx, r) // the refusal stands anyway, but so the call's earlier pages learn of it
-	} else if ours, err = l.withdrawYes(ctx, r, proposal); !ours {
-		return false, err
+	if !ours {
+		return l.withdrawYes(ctx, r, proposal)
 	}
-	if len(r.stored.Value) > maxUntrimmed {
+	_ = l.claim(ctx, r)                     // the refusal stands anyway, but so the call's earlier pages learn of it
+	if len(r.stored.Value) > maxUntrimmed { // not after a yes, whose approver Allow could then not be asked about
 		ctx, cancel := writing(ctx, r.index.call.Principal)
 		defer cancel()
 		decision, _ := l.decisions.Get(ctx, l.id(r.Link))

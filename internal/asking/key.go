@@ -28,8 +28,8 @@ func (r *Run) IdempotencyKey(ctx context.Context) (string, error) {
 	return hex.EncodeToString(sum[:16]), nil
 }
 
-// grounds returns the id of the call's use of a grant, or else of its first yes to a
-// Require, or else to a Confirm, and the digest of the forms that the run has passed.
+// grounds returns the id of the call's first yes to a Require, or else to a Confirm, or
+// else of its use of a grant, and the digest of the forms that the run has passed.
 func (r *Run) grounds() (id, forms string, granted bool, _ error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -41,22 +41,26 @@ func (r *Run) grounds() (id, forms string, granted bool, _ error) {
 	case len(r.pending) > 0:
 		return "", "", false, ErrPaused
 	}
+	// A question that a grant has passed keeps that use's key, even if it has since been asked.
+	isOwnYes := func(e *journal.Entry) bool {
+		return e.IsYes() && !slices.ContainsFunc(r.uses, func(use journal.Use) bool { return use.Key == e.Key })
+	}
 	passed := r.passed()
+	if slices.ContainsFunc(passed, isOwnYes) {
+		var first *entry
+		for _, e := range r.entries {
+			if isOwnYes(&e.Entry) && (first == nil || e.Kind.Required() && !first.Kind.Required()) {
+				first = e
+			}
+		}
+		return first.Decision, journal.Forms(passed), false, nil
+	}
 	for _, use := range r.uses {
 		if _, reached := r.used[use.Key]; reached {
 			return use.Decision, journal.Forms(passed), true, nil
 		}
 	}
-	if !slices.ContainsFunc(passed, (*journal.Entry).IsYes) {
-		return "", "", false, errors.New("ask: IdempotencyKey needs a yes: call it after Require or Confirm has returned nil, in the handler or in the gate's rule")
-	}
-	var first *entry
-	for _, e := range r.entries {
-		if e.IsYes() && (first == nil || e.Kind.Required() && !first.Kind.Required()) {
-			first = e
-		}
-	}
-	return first.Decision, journal.Forms(passed), false, nil
+	return "", "", false, errors.New("ask: IdempotencyKey needs a yes: call it after Require or Confirm has returned nil, in the handler or in the gate's rule")
 }
 
 // passed returns the entries that the run has come to.

@@ -59,14 +59,11 @@ func Start(ctx context.Context, input Input) (*Run, *Stop, error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	r := &Run{input: &input, resumed: doc, answers: input.Answers, answered: doc.Discarded}
+	r := &Run{input: &input, resumed: doc, answers: input.Answers, answered: doc.Discarded, uses: slices.Clip(doc.Uses)}
 	for _, e := range doc.Entries {
 		if e.Decision != "" {
 			r.answered = append(r.answered, e.Key)
 		}
-	}
-	if input.Claimed { // or else each replay of the token would be a use that nobody hears of
-		r.uses = slices.Clip(doc.Uses)
 	}
 	if input.HasPages && !input.FromPage {
 		r.divert(doc)

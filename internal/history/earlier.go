@@ -29,6 +29,7 @@ type Question struct {
 	Caller  *parked.Person
 	ID      string
 	KeepFor time.Duration
+	OnPage  bool // where a no can keep a grant or another approver from overruling it
 
 	yesID string // its id among the record.Yes, which know no scope
 }
@@ -68,7 +69,7 @@ func (b *Book) Earlier(ctx context.Context, q Question) (journal.Earlier, Round,
 		earlier.Acted = last.Acted
 	}
 	if !last.Declined.Before(last.Time) {
-		earlier.Declined, earlier.Withdrawn, earlier.Comment = last.Declined, last.Withdrawn, last.Comment
+		earlier.Declined, earlier.Withdrawn, earlier.Said = last.Declined, last.Withdrawn, last.Said
 	}
 	round := b.After(ctx, earlier)
 	earlier.Ending = string(round.State)
@@ -119,29 +120,39 @@ func (b *Book) NoteYes(ctx context.Context, q Question, round string, seen journ
 	}
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), noticeTimeout)
 	defer cancel()
-	yes.Copy = note(ctx, b.answers, q, q.ID, seen, replace) == nil
+	yes.Copy = note(ctx, b.answers, q, q.ID, storehint.Expendable, seen, replace) == nil
 	if q.yesID != "" {
-		_ = note(ctx, b.yeses, q, q.yesID, seen, replace)
+		_ = note(ctx, b.yeses, q, q.yesID, storehint.Expendable, seen, replace)
 	}
 }
 
-// NoteNo stores that q was declined or withdrawn, beside any yes.
-func (b *Book) NoteNo(ctx context.Context, q Question, no *parked.Decision, seen journal.Earlier) {
+// NoteNo stores that q was declined or withdrawn, beside any yes. A withdrawal does not
+// replace a no, or a caller could hide that from the next approver.
+func (b *Book) NoteNo(ctx context.Context, q Question, no *parked.Decision, seen journal.Earlier) error {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), noticeTimeout)
 	defer cancel()
-	_ = note(ctx, b.answers, q, q.ID, seen, func(answer kept.Answer) (kept.Answer, bool) {
+	rank, said := storehint.Expendable, kept.Said{Comment: no.Comment}
+	if q.OnPage {
+		rank = storehint.Vital
+	}
+	if no.Approver != nil {
+		said.Issuer, said.Subject = no.Approver.Issuer, no.Approver.Subject
+	}
+	return note(ctx, b.answers, q, q.ID, rank, seen, func(answer kept.Answer) (kept.Answer, bool) {
 		news := no.Time.After(answer.Declined)
-		answer.Declined, answer.Withdrawn, answer.Comment = no.Time, no.Withdrawn, no.Comment
+		if standing := !answer.Withdrawn && answer.Declined.After(answer.Time); !standing || !no.Withdrawn {
+			answer.Declined, answer.Withdrawn, answer.Said = no.Time, no.Withdrawn, said
+		}
 		return answer, news
 	})
 }
 
-func note(ctx context.Context, on shelf.Shelf, q Question, id string, seen journal.Earlier, change func(kept.Answer) (_ kept.Answer, changed bool)) error {
+func note(ctx context.Context, on shelf.Shelf, q Question, id string, rank storehint.Rank, seen journal.Earlier, change func(kept.Answer) (_ kept.Answer, changed bool)) error {
 	var guess *shelf.Record
 	if seen == (journal.Earlier{}) {
 		guess = new(shelf.Record)
 	}
-	_, err := shelf.Update(storehint.For(ctx, (*storehint.Who)(q.Caller), storehint.Expendable), on, id, guess, func(old shelf.Record) ([]byte, time.Duration, error) {
+	_, err := shelf.Update(storehint.For(ctx, (*storehint.Who)(q.Caller), rank), on, id, guess, func(old shelf.Record) ([]byte, time.Duration, error) {
 		if answer, changed := change(kept.DecodeAnswer(old.Value)); changed {
 			return answer.Encode(), q.KeepFor, nil
 		}

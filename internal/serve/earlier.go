@@ -54,7 +54,7 @@ func (s *server[R, Q]) tellEarlier(ctx context.Context, earlier journal.Earlier,
 	if notice == "" {
 		return ""
 	}
-	return textEarlier + notice + textComment(earlier.Comment) + s.quote(ctx, round)
+	return textEarlier + notice + textComment(earlier.Said.Comment) + s.quote(ctx, round)
 }
 
 // quote returns the start of another call's result, or "". Anonymous callers may

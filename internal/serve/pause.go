@@ -168,7 +168,7 @@ func (r *round[R, Q]) toSeal(d draft[R, Q], toPage, whole bool) (pause roundseal
 		pause.SingleUse = pause.SingleUse || e.Kind.Required()
 		q := open[e.Key]
 		e.Earlier = q.earlier
-		if e.Earlier.Comment = ""; whole && q.longRequire() {
+		if e.Earlier.Said = (kept.Said{}); whole && q.longRequire() {
 			e.Message = q.Message
 		}
 	}

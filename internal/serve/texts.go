@@ -104,7 +104,7 @@ func textApprovedOthers(approved [][]byte) (text string) {
 	if approved == nil {
 		return ""
 	}
-	text = "\nAn earlier request for this with other arguments is approved and waits for its call. It does not cover this call. " +
+	text = "\nAn earlier request for this with other arguments is approved or answered, and waits for its call. It does not cover this call. " +
 		"If you meant that one, call again with exactly its arguments."
 	for _, arguments := range approved {
 		var line bytes.Buffer
@@ -112,10 +112,10 @@ func textApprovedOthers(approved [][]byte) (text string) {
 			arguments = []byte("{}")
 		}
 		if json.Compact(&line, arguments) != nil || line.Len() > maxQuotedArguments {
-			text += "\nApproved arguments: too long to quote"
+			text += "\nIts arguments: too long to quote"
 			continue
 		}
-		text += "\nApproved arguments: " + describe.Inert(line.String())
+		text += "\nIts arguments: " + describe.Inert(line.String())
 	}
 	return text
 }

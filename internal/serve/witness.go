@@ -55,10 +55,9 @@ func (w *witness) decided(ctx context.Context, a report.Answer, forms string) (e
 		err = report.Decision(ctx, w.Guard, w.call, a)
 	}
 	switch {
-	case a.Action == journal.Decline && a.Page != nil && w.page.Request.Index != "": // once more, in case the click could not
-		w.Pages.NoteNo(ctx, w.page.Request, a.Page)
+	case a.Action == journal.Decline && a.Page != nil && w.page.Request.Index != "": // its page notes it, unless an earlier release parked that
 	case a.Action == journal.Decline && w.keeps():
-		w.book().NoteNo(ctx, w.identical().Question(a.Key, forms, a.Message), cmp.Or(a.Page, &parked.Decision{Time: time.Now()}), a.Earlier)
+		_ = w.book().NoteNo(ctx, w.identical().Question(a.Key, forms, a.Message), cmp.Or(a.Page, &parked.Decision{Time: time.Now()}), a.Earlier)
 	case a.Action == journal.Accept && err == nil && (w.keeps() || !a.Earlier.Declined.IsZero()):
 		w.book().NoteYes(ctx, w.identical().Question(a.Key, forms, a.Message), w.round.ID(), a.Earlier)
 	}

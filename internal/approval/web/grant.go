@@ -55,19 +55,17 @@ func (x *exchange) addGrant(v *view, request *approval.Request, status approval.
 	if status.Decision == nil || !status.Decision.Grants {
 		return
 	}
-	grants, err := x.lot.Grants(x.r.Context(), x.person)
-	for _, g := range grants {
-		if g.Covers == request.Covers() {
-			v.Grant = x.grantView(g)
-			return
-		}
+	held, err := x.lot.Grants(x.r.Context(), x.person)
+	if g := held.Covering(request.Covers()); g != nil {
+		v.Grant = x.grantView(*g)
+		return
 	}
 	state := "Not in force"
 	switch {
 	case err != nil:
 		x.logFailure("the store", err)
 		state = "Cannot be looked up right now"
-	case status.State == approval.Approved:
+	case status.State == approval.Approved && approval.MayGrant(held, status.Decision.Time):
 		state = "In force once the call has come for this yes"
 	}
 	v.Facts = append(v.Facts, fact{Label: "Grant", Value: oneLine(state)})

@@ -48,8 +48,6 @@ type search struct {
 	partial atomic.Bool
 }
 
-func (x *exchange) newSearch() *search { return &search{exchange: x, until: time.Now().Add(lookFor)} }
-
 // A finding has no row if there is none for the reader.
 type finding struct {
 	*row
@@ -70,22 +68,21 @@ func (s *search) find(item parked.Item) finding {
 	return found.(func() finding)()
 }
 
-// note reports whether a list was read.
-func (s *search) note(err error) bool {
+// note takes the error from reading a list.
+func (s *search) note(err error) {
 	if err != nil {
 		s.logFailure("the store", err)
 		s.partial.Store(true)
 	}
-	return err == nil
 }
 
-// waiting returns the first limit rows among items that wait for the reader. If there may
+// waiting returns the first page of rows among items that wait for the reader. If there may
 // be more, next is the position after which to go on.
-func (s *search) waiting(items []parked.Item, limit int) (rows []*row, next string) {
+func (s *search) waiting(items []parked.Item) (rows []*row, next string) {
 	looked := 0
-	for wave := range slices.Chunk(items, limit+1) {
+	for wave := range slices.Chunk(items, pageSize+1) {
 		for _, found := range approval.Each(wave, s.find) {
-			if found.outOfTime || looked == maxLooked || len(rows) == limit && found.isWaiting() {
+			if found.outOfTime || looked == maxLooked || len(rows) == pageSize && found.isWaiting() {
 				if looked == 0 {
 					s.partial.Store(true)
 					return nil, ""
@@ -118,7 +115,7 @@ func (x *exchange) showInbox() {
 		x.showSent(query[querySent])
 		return
 	}
-	ctx, s, list := x.r.Context(), x.newSearch(), &listing{Later: query.Get(queryAfter) != ""}
+	ctx, s, list := x.r.Context(), &search{exchange: x}, &listing{Later: query.Get(queryAfter) != ""}
 	own, ownErr := x.lot.Listed(ctx, x.person)
 	if ownErr != nil {
 		x.fail(inboxDown, "the store", ownErr)
@@ -131,7 +128,7 @@ func (x *exchange) showInbox() {
 	approval.Each([]func(){
 		func() {
 			var next string
-			if list.Waiting, next = s.waiting(candidates(own, shared, query.Get(queryAfter)), pageSize); next != "" {
+			if list.Waiting, next = s.waiting(candidates(own, shared, query.Get(queryAfter))); next != "" {
 				list.More = x.inboxPath() + "?" + queryAfter + "=" + next
 			}
 		},
@@ -144,11 +141,13 @@ func (x *exchange) showInbox() {
 
 	v := view{List: list, Account: x.account()}
 	if !list.Later {
-		grants, err := x.lot.Grants(ctx, x.person)
-		for _, g := range grants {
+		held, err := x.lot.Grants(ctx, x.person)
+		s.note(err)
+		for _, g := range held.Grants {
 			list.Grants = append(list.Grants, x.grantView(g))
 		}
-		if s.note(err) && query.Has(queryRevoked) && !slices.ContainsFunc(grants, func(g parked.Grant) bool { return g.Covers == query.Get(queryRevoked) }) {
+		// Anyone can make a link with that query.
+		if covers := query.Get(queryRevoked); covers != "" && held.Covering(covers) == nil && time.Since(held.RevokedAt) < time.Minute {
 			v.Warning = "That grant is revoked. The next such call asks again."
 		}
 	}
@@ -171,7 +170,7 @@ func (s *search) addOwn(list *listing, items []parked.Item) {
 		case r == nil || r.isWaiting():
 		case r.own && (r.state == approval.Open || r.state == approval.Approved):
 			list.Own = append(list.Own, r)
-		default:
+		case len(list.Recent) < approval.MaxRecent:
 			list.Recent = append(list.Recent, r)
 		}
 	}
@@ -186,14 +185,11 @@ func (x *exchange) addInbox(v *view, request *approval.Request) {
 	if !toNext {
 		return
 	}
-	own, _ := x.lot.Listed(x.r.Context(), x.person) // without it, the link to the inbox remains
-	others := slices.DeleteFunc(candidates(own, nil, ""), func(item parked.Item) bool { return item.Link == request.Link })
-	if v.Waiting = len(others); v.Outcome != nil {
-		switch rows, _ := x.newSearch().waiting(others, 1); {
-		case rows == nil:
-			v.Waiting = 0
-		case v.Next == nil || v.Next.URL != rows[0].Path:
-			v.NextInLine = &anchor{rows[0].Path, "Open the next request"}
+	own, _ := x.lot.Listed(x.r.Context(), x.person) // without these, the link to the inbox remains
+	others, _ := x.lot.OpenAmong(x.r.Context(), slices.DeleteFunc(own, func(item parked.Item) bool { return approval.IsPast(item) || item.Link == request.Link }))
+	if v.Waiting = len(others); v.Outcome != nil && v.Waiting > 0 {
+		if next := x.path(others[0].Link); v.Next == nil || v.Next.URL != next {
+			v.NextInLine = &anchor{next, "Open the next request"}
 		}
 	}
 }

@@ -112,6 +112,8 @@ func outcomeOf(request *approval.Request, status approval.Status, own, linked bo
 		return outcome{trouble, answered + ", but the call failed", "It ended with an error." + partly}, false
 	case round.State == history.Paused && round.Next != "" && time.Now().UnixMilli() >= round.NextExpiresAtMs:
 		return outcome{late, answered + ", but a later question expired", "There is no record that the call went past that question." + again}, false
+	case round.State == history.Paused && round.Ending == "" && time.Since(request.ExpiresAt) > history.Linger:
+		return outcome{neutral, answered + ", and the call went on", "It had another question. How it ended is no longer on record."}, false
 	case round.State == history.Paused && linked:
 		return outcome{neutral, answered + ", and there is another question", "The call went on to ask more, and waits for that answer."}, false
 	case round.State == history.Paused:

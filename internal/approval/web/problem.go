@@ -46,7 +46,7 @@ var (
 	signInFailed = &problem{http.StatusInternalServerError, outcome{trouble, "Signing in did not work",
 		undecided + tryLater}, true}
 	allowFailed = &problem{http.StatusInternalServerError, outcome{trouble, "Your permission could not be checked",
-		undecided + tryLater}, true}
+		"Nothing was changed. " + tryLater}, true}
 	storeDown = &problem{http.StatusServiceUnavailable, outcome{trouble, "The request cannot be loaded right now",
 		"Nothing was changed. " + tryLater}, true}
 	inboxDown = &problem{http.StatusServiceUnavailable, outcome{trouble, "The inbox cannot be loaded right now",

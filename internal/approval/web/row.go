@@ -97,7 +97,10 @@ func (x *exchange) rowOf(link string, justAnswered bool) (*row, *problem) {
 	} else {
 		sheet.headings(subject)
 	}
-	r.Heading = cmp.Or(sheet.Questions[0].Heading, "A question")
+	// Without the arguments below it, "Run pay with these 3 arguments?" adds nothing to the label.
+	if described, found := subject.In(request.Questions[0].Message); r.Outcome == nil || !found || described.Before != "" {
+		r.Heading = cmp.Or(sheet.Questions[0].Heading, "A question")
+	}
 	return r, nil
 }
 

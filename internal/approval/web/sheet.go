@@ -23,6 +23,7 @@ type question struct {
 	Heading, Body string
 	HasArguments  bool // they stand between Body and After
 	After         string
+	LastNo        *lastNo // that its notice tells of, if a page gave that
 	Previews      []*panel
 	Visit         *visit
 	Controls      []*control
@@ -30,6 +31,9 @@ type question struct {
 
 	form form.Form
 }
+
+// A lastNo says who gave it, and why.
+type lastNo struct{ By, Comment string }
 
 func (q *question) isForm() bool { return q.Kind == "" && q.URL == "" }
 

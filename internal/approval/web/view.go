@@ -13,6 +13,7 @@ import (
 	"github.com/roundseal/roundseal/internal/approval"
 	"github.com/roundseal/roundseal/internal/describe"
 	"github.com/roundseal/roundseal/internal/format/journal"
+	"github.com/roundseal/roundseal/internal/format/kept"
 	"github.com/roundseal/roundseal/internal/format/parked"
 	"github.com/roundseal/roundseal/internal/history"
 )
@@ -171,6 +172,11 @@ func (x *exchange) openView(request *approval.Request, sheet *sheet) view {
 	for _, q := range sheet.Questions {
 		if q.Earlier != (journal.Earlier{}) { // that call may have ended since the request was made
 			q.Notice = strings.TrimSpace(history.Notice(q.Earlier, x.lot.RecallEarlier(x.r.Context(), request, q.Question), x.site.Zone()) + " " + q.Problem)
+		}
+		if said := q.Earlier.Said; said != (kept.Said{}) {
+			if q.LastNo = (&lastNo{Comment: said.Comment}); said.Subject != "" {
+				q.LastNo.By = x.nameOf(&parked.Person{Issuer: said.Issuer, Subject: said.Subject})
+			}
 		}
 	}
 	v := x.requestView(request, sheet)

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/roundseal/roundseal/internal/format/arghash"
+	"github.com/roundseal/roundseal/internal/format/kept"
 	"github.com/roundseal/roundseal/internal/format/record"
 )
 
@@ -103,10 +104,10 @@ type Earlier struct {
 	Acted time.Time `json:"acted,omitzero"`
 
 	// Declined is the time of the last no, if that came after the yes. Withdrawn is set
-	// if that was a withdrawal. Comment is what came with it, and is in no token.
+	// if that was a withdrawal. Said is in no token.
 	Declined  time.Time `json:"declined,omitzero"`
 	Withdrawn bool      `json:"withdrawn,omitempty"`
-	Comment   string    `json:"comment,omitempty"`
+	Said      kept.Said `json:"said,omitzero"`
 }
 
 // Unanswered reports whether e is a question that is still open.

@@ -15,13 +15,20 @@ type Answer struct {
 	Acted time.Time `json:"acted,omitzero"`
 
 	// Declined is the time of the last no, if that came after the yes. Withdrawn is set
-	// if that was a withdrawal, and Comment is what came with it.
+	// if that was a withdrawal.
 	Declined  time.Time `json:"declined,omitzero"`
 	Withdrawn bool      `json:"withdrawn,omitempty"`
-	Comment   string    `json:"comment,omitempty"`
+	Said      Said      `json:"said,omitzero"`
 
 	// Copy marks a record.Yes that is also a record.Answer, where it is found more exactly.
 	Copy bool `json:"copy,omitempty"`
+}
+
+// Said is who gave a no on a page, and what they wrote with it.
+type Said struct {
+	Issuer  string `json:"issuer,omitempty"`
+	Subject string `json:"subject,omitempty"`
+	Comment string `json:"comment,omitempty"`
 }
 
 // Encode returns the record's value.

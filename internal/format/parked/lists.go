@@ -18,12 +18,28 @@ type Item struct {
 	// the list has not heard of, and the item is dropped at GoneAt.
 	AnsweredAt int64 `json:"answeredAt,omitempty"`
 	GoneAt     int64 `json:"goneAt,omitempty"`
+
+	// Approved is set in a caller's list for another's yes, which may wait long for its call.
+	Approved bool `json:"approved,omitempty"`
 }
 
 // Grants are all that one person has given. Calls and the inbox read this same
 // record, so no grant applies that its person cannot see and revoke.
 type Grants struct {
 	Grants []Grant `json:"grants,omitempty"`
+
+	// RevokedAt is when the person last revoked one. No earlier click gives a grant after that.
+	RevokedAt time.Time `json:"revokedAt,omitzero"`
+}
+
+// Covering returns the grant that covers these calls, or nil.
+func (g Grants) Covering(covers string) *Grant {
+	for _, grant := range g.Grants {
+		if grant.Covers == covers {
+			return &grant
+		}
+	}
+	return nil
 }
 
 // A Grant allows the calls of one caller, scope, operation and question's key.
@@ -32,9 +48,7 @@ type Grant struct {
 	Since  time.Time     `json:"since"`  // the click
 	For    time.Duration `json:"forNs"`
 
-	// Yes is the id of the decision that gave it. Without one the grant was revoked at
-	// Since, and stays so that no earlier click can bring it back.
-	Yes      string  `json:"yes,omitempty"`
+	Yes      string  `json:"yes"` // the id of the decision that gave it
 	Approver *Person `json:"approver,omitempty"`
 
 	// These are to show it.
