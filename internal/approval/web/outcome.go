@@ -73,7 +73,7 @@ func outcomeOf(request *approval.Request, status approval.Status, own, linked bo
 	case status.Decision.Canceled && request.EndsOn(status.Decision):
 		return outcome{stopped, "Canceled", "The prompt to open this page was refused in the assistant, so the action will not run." + again}, false
 	case request.EndsOn(status.Decision):
-		return outcome{stopped, "Declined", "The action will not run. You can close this page."}, false
+		return outcome{stopped, "Declined", "The action will not run."}, false
 	}
 
 	answered, finished, partly := "Answered", good, " Part of it may have happened, so check before it is tried again."
