@@ -86,7 +86,7 @@ func (p *Replica) Do(ctx context.Context, name string, effect func()) error {
 }
 
 func (p *Replica) do(ctx context.Context, name, id string, effect func() error) error {
-	if p.Dead() {
+	if time.Sleep(p.run.rank(id)); p.Dead() {
 		return ErrFault
 	}
 	if err := ctx.Err(); err != nil {
@@ -102,7 +102,7 @@ func (p *Replica) do(ctx context.Context, name, id string, effect func() error) 
 	}
 	fault, latency := r.next(op{p, name, id}, client != nil && !client.Gone())
 	if fault != "" {
-		r.Notef("FAULT: %s at a %s, in %s", fault, name, callers())
+		r.Notef("FAULT: %s at a %s, in %s", fault, name, r.stack)
 		if client != nil {
 			client.Hit.Store(true)
 		}

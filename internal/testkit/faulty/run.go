@@ -33,7 +33,9 @@ type Run struct {
 	latency *rand.Rand
 	ops     []op
 	offered []Fault // that could have struck
-	struck  string  // the name of the operation
+	sparing bool
+	struck  string // the name of the operation
+	stack   string // of the library, at that operation
 	reached map[Situation]bool
 	trace   []string
 }
@@ -88,6 +90,13 @@ func (r *Run) SpareSoFar() {
 	r.offered = nil
 }
 
+// SpareTheRest keeps faults away from the operations from now on.
+func (r *Run) SpareTheRest() {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.sparing = true
+}
+
 // Reach notes that a situation has come up.
 func (r *Run) Reach(s Situation) {
 	r.mu.Lock()
@@ -117,9 +126,24 @@ func (r *Run) Struck(kind Kind, at ...string) bool {
 	return r.struck != "" && r.Fault.Kind == kind && (at == nil || slices.Contains(at, r.struck))
 }
 
+// StruckIn reports whether the fault has struck below a function whose name has this in it.
+func (r *Run) StruckIn(function string) bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return strings.Contains(r.stack, function)
+}
+
 // Failing reports whether an operation has failed by now: one of these, if any are named.
 func (r *Run) Failing(at ...string) bool {
 	return slices.ContainsFunc([]Kind{ErrorBefore, ErrorAfter, Unsure, Stall}, func(kind Kind) bool { return r.Struck(kind, at...) })
+}
+
+// rank is how long an operation on this id waits to begin. Goroutines that start at the
+// same instant, as a batch's do, so take the order in which their ids were first used.
+func (r *Run) rank(id string) time.Duration {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return time.Duration(1 + slices.IndexFunc(r.ops, func(o op) bool { return o.id == id }))
 }
 
 // next counts an operation, and returns its fault and how long it takes. No two take
@@ -135,7 +159,7 @@ func (r *Run) next(o op, hasClient bool) (fault Kind, _ time.Duration) {
 	}
 	r.ops = append(r.ops, o)
 	offer := func(kind Kind, applies bool) {
-		if applies && (o.name != Get || repeats < 2) { // one turn of a poll is like the last
+		if applies && !r.sparing && (o.name != Get || repeats < 2) { // one turn of a poll is like the last
 			r.offered = append(r.offered, Fault{kind, len(r.ops)})
 		}
 	}
@@ -148,7 +172,7 @@ func (r *Run) next(o op, hasClient bool) (fault Kind, _ time.Duration) {
 	offer(HangUp, hasClient)
 	offer(Death, true)
 	if len(r.ops) == r.Fault.At {
-		fault, r.struck = r.Fault.Kind, o.name
+		fault, r.struck, r.stack = r.Fault.Kind, o.name, callers()
 	}
 	return fault, time.Duration(1 + r.latency.Int64N(int64(2*time.Millisecond)))
 }
