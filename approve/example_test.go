@@ -124,7 +124,7 @@ func Example_secondPerson() {
 
 // These stand for your chat or mail.
 func tellTreasurers(context.Context, string) error { return nil }
-func tell(_ context.Context, subject, text string) {}
+func tell(context.Context, string, string)         {}
 
 func ExampleQuestion() {
 	destroys := []int{0, 14, 14} // at the first call, and after each yes

@@ -26,24 +26,24 @@ import (
 
 // sharedStores each start a server, and return a way to connect to it.
 var sharedStores = map[string]func(*testing.T) func() replay.Store{
-		"redis": func(t *testing.T) func() replay.Store {
-			server := testserver.Use(t)(testserver.Redis("redis-server"))
-			return func() replay.Store {
-				client := redis.NewClient(&redis.Options{Addr: server.Addr})
-				t.Cleanup(func() { _ = client.Close() })
-				return redisstore.New(client, nil)
-			}
-		},
-		"postgres": func(t *testing.T) func() replay.Store {
-			server := testserver.Use(t)(testserver.Postgres())
-			return func() replay.Store {
-				db := must(sql.Open("pgx", server.URL))
-				t.Cleanup(func() { _ = db.Close() })
-				store := pgstore.New(db, nil)
-				testserver.Require(t, store.CreateTable(t.Context()))
-				return store
-			}
-		},
+	"redis": func(t *testing.T) func() replay.Store {
+		server := testserver.Use(t)(testserver.Redis("redis-server"))
+		return func() replay.Store {
+			client := redis.NewClient(&redis.Options{Addr: server.Addr})
+			t.Cleanup(func() { _ = client.Close() })
+			return redisstore.New(client, nil)
+		}
+	},
+	"postgres": func(t *testing.T) func() replay.Store {
+		server := testserver.Use(t)(testserver.Postgres())
+		return func() replay.Store {
+			db := must(sql.Open("pgx", server.URL))
+			t.Cleanup(func() { _ = db.Close() })
+			store := pgstore.New(db, nil)
+			testserver.Require(t, store.CreateTable(t.Context()))
+			return store
+		}
+	},
 }
 
 // Each step meets a replica that has just started, on the other SDK, with its own

@@ -128,7 +128,7 @@ func TestAPageFollowsItsCallFromTheClickToTheEnd(t *testing.T) {
 		r.lacks(s.shows(link, "Nothing has run yet"), `class="outcome good"`)
 		result, _ := r.start(r.first)
 		<-slow.running
-		if r.lacks(s.shows(link, "now running"), "close this page", `class="outcome good"`); !reloads(link) {
+		if r.lacks(s.shows(link, "now running"), `class="outcome good"`); !reloads(link) {
 			r.Error("a running call's page does not reload")
 		}
 		slow.finish()

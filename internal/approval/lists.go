@@ -25,8 +25,8 @@ const (
 	sharedParts = 16
 	maxItems    = 256 // in a part, or in a person's list
 
-	// A person's list keeps the last MaxRecent answered or expired requests and, up to
-	// maxPast in all, the older ones that are Approved and have not expired.
+	// MaxRecent is how many answered or expired requests a person's list keeps. Up to
+	// maxPast in all, it also keeps the older ones that are Approved and have not expired.
 	MaxRecent, maxPast = 32, 128
 
 	// listTimeout is how long a call or a click waits for the lists.

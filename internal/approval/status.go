@@ -136,7 +136,7 @@ func (l *Lot) Collect(ctx context.Context, place *Place) (*Request, Status, erro
 }
 
 // Show returns the status for a page, which must not offer or promise what no call
-// can find. It logs an unknown outcome, and reports a no that is still unreported.
+// can find. It logs an unknown outcome, and makes good what a click on no may have left undone.
 func (l *Lot) Show(ctx context.Context, r *Request) (Status, error) {
 	ctx, cancel := context.WithTimeout(ctx, shelf.Timeout)
 	defer cancel()
@@ -164,6 +164,10 @@ func (l *Lot) Show(ctx context.Context, r *Request) (Status, error) {
 		s.State = Lost
 	}
 	l.logIfUnknown(ctx, r, s)
+	// Once it is unlisted, only this note keeps a grant from the call, and a later yes may have ended it.
+	if listed && s.Decision != nil && r.GrantFor() > 0 {
+		l.noteNo(ctx, r, s.Decision)
+	}
 	l.reportNo(ctx, r, s)
 	return s, nil
 }
