@@ -1,3 +1,3 @@
-// Package mixed tests a fleet in the middle of an upgrade: one replica of the last
-// release and one of this checkout, which share a keyring and Redis.
+// Package mixed tests a fleet in the middle of an upgrade: a replica of the last
+// release and two of this checkout, which share a keyring and Redis.
 package mixed

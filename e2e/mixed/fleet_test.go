@@ -31,11 +31,12 @@ func TestMixedFleet(t *testing.T) {
 	env := []string{"REDIS=" + server.Addr, "KEYRING=" + hex.EncodeToString(secret)}
 	dependOnSources(t)
 	released := start(t, "old", build(t, unpackRelease(t)), env)
-	current := start(t, "new", build(t, checkout), env)
+	program := build(t, checkout)
+	current, peer := start(t, "new", program, env), start(t, "other new", program, env)
 
 	var all sync.WaitGroup // not t.Parallel, whose limit would put the waits in a row
 	for i, path := range []string{"gosdk/kept", "gosdk/unkept", "mcpgo/kept", "mcpgo/unkept"} {
-		f := &fleet{old: released, new: current, path: "/" + path, keeps: strings.HasSuffix(path, "/kept"), everyWay: i == 0 && !racing(), books: books}
+		f := &fleet{old: released, new: current, peer: peer, path: "/" + path, keeps: strings.HasSuffix(path, "/kept"), everyWay: i == 0 && !racing(), books: books}
 		all.Go(func() {
 			for name, test := range map[string]func(*testing.T, *fleet){
 				"yes": testYes, "no": testNo, "wait": testWait, "two pages": testTwoPages, "large": testLargeRequest,
@@ -43,6 +44,11 @@ func TestMixedFleet(t *testing.T) {
 				"running": testRunning, "still running": testStillRunning, "hang-up": testHangUp,
 				"no at once": testNoAtOnce, "audit down": testAuditDown, "scope": testScope, "question": testQuestion,
 				"unseen refusal": testUnseenRefusal, "refused prompt": testRefusedPrompt,
+				"withdraw open": testWithdrawOpen, "withdraw yes": testWithdrawYes, "withdraw waiting": testWithdrawWaiting,
+				"withdraw at the claim": testWithdrawAtTheClaim, "withdraw in a race": testWithdrawInARace,
+				"batch": testBatch, "inbox finds": testInboxFinds, "inbox drops": testInboxDrops,
+				"grant": testGrant, "grant in the release": testGrantInTheRelease, "grant in rounds": testGrantInRounds,
+				"erased index": testErasedIndex, "erased comment": testErasedComment, "erased under a grant": testErasedUnderAGrant,
 			} {
 				t.Run(path+"/"+name, func(t *testing.T) { test(t, f) })
 			}
@@ -81,9 +87,10 @@ func start(t *testing.T, name, program string, env []string) *replica {
 	return &replica{name, strings.TrimSpace(url)}
 }
 
-// A fleet is both replicas, at the path of one SDK and policy.
+// A fleet is the replicas, at the path of one SDK and policy.
 type fleet struct {
 	old, new *replica
+	peer     *replica // a second new one
 	path     string
 	keeps    bool // KeepResult is set
 	everyWay bool // see assign

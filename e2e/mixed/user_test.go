@@ -38,6 +38,13 @@ func (f *fleet) newUser(t *testing.T) *user {
 	}}
 }
 
+// with returns the same user, with a call that has other arguments.
+func (u *user) with(arguments string) *user {
+	other := *u
+	other.request.Arguments = arguments
+	return &other
+}
+
 func (u *user) send(on *replica, request rawclient.Request) rawclient.Response {
 	u.t.Helper()
 	response, err := rawclient.Send(u.t.Context(), client, on.url+u.path+u.endpoint, request)
@@ -101,23 +108,37 @@ func (u *user) linkIn(text string) string {
 
 var markup = regexp.MustCompile(`(?s)<style>.*</style>|<[^>]*>`)
 
-// browse follows redirects, and returns the status and the page's text.
-func (u *user) browse(on *replica, method, link, form string) (int, string) {
-	u.t.Helper()
+// fetch follows redirects, and returns the status and the page.
+func (u *user) fetch(on *replica, method, link, form string) (int, string, error) {
 	request, err := http.NewRequestWithContext(u.t.Context(), method, on.url+u.path+link, strings.NewReader(form))
-	check(u.t, err)
+	if err != nil {
+		return 0, "", err
+	}
 	request.Header = http.Header{"Cookie": {"user=" + u.name}, "Content-Type": {"application/x-www-form-urlencoded"}}
 	response, err := client.Do(request)
-	check(u.t, err)
+	if err != nil {
+		return 0, "", err
+	}
 	defer func() { _ = response.Body.Close() }()
 	body, err := io.ReadAll(response.Body)
+	return response.StatusCode, string(body), err
+}
+
+func (u *user) browse(on *replica, method, link, form string) (int, string) {
+	u.t.Helper()
+	status, page, err := u.fetch(on, method, link, form)
 	check(u.t, err)
-	return response.StatusCode, strings.Join(strings.Fields(html.UnescapeString(markup.ReplaceAllString(string(body), " "))), " ")
+	return status, page
+}
+
+func textIn(page string) string {
+	return strings.Join(strings.Fields(html.UnescapeString(markup.ReplaceAllString(page, " "))), " ")
 }
 
 func (u *user) page(on *replica, method, link, form string, wantStatus int) string {
 	u.t.Helper()
-	status, text := u.browse(on, method, link, form)
+	status, page := u.browse(on, method, link, form)
+	text := textIn(page)
 	if status != wantStatus {
 		u.t.Fatalf("%s on the %s replica: status %d, want %d: %.1000s", method, on.name, status, wantStatus, text)
 	}

@@ -121,7 +121,8 @@ func (b *Book) NoteYes(ctx context.Context, q Question, round string, seen journ
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), noticeTimeout)
 	defer cancel()
 	yes.Copy = note(ctx, b.answers, q, q.ID, storehint.Expendable, seen, replace) == nil
-	if q.yesID != "" {
+	// A grant's use may have no round, and an earlier release would raise the alarm of an unknown outcome.
+	if q.yesID != "" && round != "" {
 		_ = note(ctx, b.yeses, q, q.yesID, storehint.Expendable, seen, replace)
 	}
 }

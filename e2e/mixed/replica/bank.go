@@ -17,19 +17,33 @@ import (
 // previewed is replaced in a build that has approve.Question.
 var previewed = func(ctx context.Context, key, _ string) error { return approve.Require(ctx, key, "Pay the "+key+"?") }
 
+// grantable is set in a build that has grants.
+var grantable func(ctx context.Context, key string) error
+
 // A bank keeps each user's books in Redis, under keys that the test reads and writes.
 type bank struct{ redis *redis.Client }
 
 // pay asks the questions that the arguments name, and adds one to paid:USER.
+// It counts each of its rounds in entered:USER.
 func (b bank) pay(ctx context.Context, user string, arguments json.RawMessage) (string, error) {
 	var in struct {
 		Confirm []string // the keys of questions that a client may answer
 		Approve []string // and then of those that only a page can
 		Preview string   // of one more
+		Offer   string   // the key of a Confirm, after which it pays even with a no
+		Grant   string   // of a question that offers a grant, or in the release of a last Require
 		Hold    bool
 	}
 	if err := json.Unmarshal(arguments, &in); err != nil {
 		return "", err
+	}
+	b.redis.Incr(ctx, "entered:"+user)
+	if in.Grant != "" && grantable != nil {
+		if err := grantable(ctx, in.Grant); err != nil {
+			return "", err
+		}
+	} else if in.Grant != "" {
+		in.Approve = append(in.Approve, in.Grant)
 	}
 	for _, key := range in.Confirm {
 		if err := ask.Require(ctx, key, "Pay the "+key+"?"); err != nil {
@@ -43,6 +57,11 @@ func (b bank) pay(ctx context.Context, user string, arguments json.RawMessage) (
 	}
 	if in.Preview != "" {
 		if err := previewed(ctx, "plan", in.Preview); err != nil {
+			return "", err
+		}
+	}
+	if in.Offer != "" {
+		if err := ask.Confirm(ctx, in.Offer, "Add a "+in.Offer+"?"); errors.Is(err, ask.ErrPaused) {
 			return "", err
 		}
 	}
@@ -73,5 +92,8 @@ func (b bank) audit(ctx context.Context, d roundseal.Decision) error {
 	if b.redis.Exists(ctx, "audit-slow:"+user).Val() > 0 {
 		time.Sleep(300 * time.Millisecond)
 	}
-	return b.redis.RPush(ctx, "audit:"+user, d.Key+" "+string(d.Verdict)+" #"+d.ID).Err()
+	return b.redis.RPush(ctx, "audit:"+user, d.Key+" "+verdictOf(d)+" #"+d.ID).Err()
 }
+
+// verdictOf is replaced in a build that has grants.
+var verdictOf = func(d roundseal.Decision) string { return string(d.Verdict) }

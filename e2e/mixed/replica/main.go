@@ -3,10 +3,12 @@
 //
 // It reads KEYRING and REDIS, prints its address, and ends with its standard
 // input. It serves each SDK with and without KeepResult, under a path such as
-// /gosdk/kept or /mcpgo/unkept. Below that are /mcp, /scoped and /approve.
+// /gosdk/kept or /mcpgo/unkept. Below that are /mcp, /scoped and /approve. Below
+// /second, the first and the last are there again, with an Allow.
 package main
 
 import (
+	"context"
 	"fmt"
 	"io"
 	"log"
@@ -38,9 +40,15 @@ func main() {
 			mux.Handle(path+"/approve/", pages)
 			mux.Handle(path+"/mcp", serve(guard, pages, "", bank))
 			mux.Handle(path+"/scoped", serve(guard, pages, "staging", bank))
+
+			path += "/second"
+			pages = must(approve.New(guard, approve.Options{BaseURL: address + path + "/approve", SignIn: signIn, Allow: onlyTheBoss}))
+			mux.Handle(path+"/approve/", pages)
+			mux.Handle(path+"/mcp", serve(guard, pages, "", bank))
+			mux.Handle(path+"/pending", pending(pages))
 		}
 	}
-	go func() { log.Fatal(http.Serve(listener, watching(client, mux))) }()
+	go func() { log.Fatal(http.Serve(listener, watching(client, bank.stalling(mux)))) }()
 	fmt.Println(address)
 	_, _ = io.Copy(io.Discard, os.Stdin)
 }
@@ -53,6 +61,13 @@ func signIn(_ http.ResponseWriter, r *http.Request) (*roundseal.Principal, error
 	}
 	return &roundseal.Principal{Subject: cookie.Value}, nil
 }
+
+func onlyTheBoss(_ context.Context, request approve.Request, person roundseal.Principal) (bool, error) {
+	return person.Subject == "boss-of-"+request.Call.Principal.Subject, nil
+}
+
+// pending is replaced in a build that has Pages.Pending.
+var pending = func(*approve.Pages) http.Handler { return http.NotFoundHandler() }
 
 func must[T any](v T, err error) T {
 	if err != nil {
