@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"net/http"
 	"os"
+	"time"
 
 	mcpgotypes "github.com/mark3labs/mcp-go/mcp"
 	"github.com/modelcontextprotocol/go-sdk/auth"
@@ -38,6 +39,7 @@ type transfer struct {
 	Flow      int64    `json:"flow"`
 	Questions []string `json:"questions,omitempty"` // their keys, one for each round
 	Crash     string   `json:"crash,omitempty"`     // where the replica dies, relative to the payment
+	Grantable bool     `json:"grantable,omitempty"` // its question offers a grant
 }
 
 // A bank is the server that is drilled. Its side effect is a payment.
@@ -55,6 +57,11 @@ func (b bank) call(ctx context.Context, tool string, in transfer) (result, error
 	confirm := ask.Require
 	if b.Without == singleUse {
 		confirm = ask.Confirm // a Require is always single-use
+	}
+	if in.Grantable {
+		confirm = func(ctx context.Context, key, message string) error {
+			return approve.Question{Key: key, Message: message, By: approve.ByCaller, GrantFor: time.Hour}.Require(ctx)
+		}
 	}
 	for _, key := range in.Questions {
 		if err := confirm(ctx, key, "Sure?"); err != nil {

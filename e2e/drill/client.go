@@ -66,7 +66,8 @@ func (c *client) sendTo(ctx context.Context, replica int, f *flow, r rawclient.R
 }
 
 // insist sends f's next request to so many replicas at once, and again to the ones
-// after those until there is a reply to act on. It returns none only if ctx ends.
+// after those until there is a reply to act on. It returns none if ctx ends, or if
+// it loses the reply to a call that a grant may cover: sent again, that would be a new use.
 func (c *client) insist(ctx context.Context, f *flow, copies int) []rawclient.Response {
 	for ctx.Err() == nil {
 		replies, arrived := make([]rawclient.Response, copies), make([]bool, copies)
@@ -87,6 +88,9 @@ func (c *client) insist(ctx context.Context, f *flow, copies int) []rawclient.Re
 		}
 		if slices.Contains(arrived, true) {
 			time.Sleep(retryPause)
+		} else if f.Grantable {
+			f.end = endLost
+			break
 		}
 	}
 	return nil

@@ -3,6 +3,7 @@
 package main
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"math/rand/v2"
@@ -21,8 +22,15 @@ type flow struct {
 	declines bool // the user says no to the last question
 	races    bool // the request after the last answer goes to every replica at once
 
+	withdraws moment // when the user takes its request back
+	leads     group  // what it starts beside itself
+	leader    *flow  // the first of its group, if that is another
+	unticked  bool   // it was left out of its group's batch
+	covered   bool   // its leader's grant was in force from its start to its end
+	revoked   bool   // that grant had been revoked before its start
+
 	next rawclient.Request // the request to send, until it has a reply
-	sent int64
+	sent atomic.Int64
 
 	earlier  []end // of the attempts before this one
 	end      end
@@ -31,10 +39,24 @@ type flow struct {
 	resent   string   // the text that its spent token got at the end of the run, if that was sent
 	unwarned bool     // after a yes, it got a new link that told of no earlier call
 
+	withdrawn  bool // its page said so
+	asked      bool // it got a link
+	askedAgain bool // it got a link that the user had answered
+	unlisted   bool // the inbox lacked its request, or its grant
+
 	struck       atomic.Bool // a request of it met a fault
 	slow         atomic.Bool // a request of it took longer than the server waits for a lookup
 	failedInCalm atomic.Bool
 }
+
+// A group is a few flows of one user that belong together.
+type group int
+
+const (
+	noGroup group = iota
+	batchGroup
+	grantGroup
+)
 
 // attempts returns how often the user went through the questions.
 func (f *flow) attempts() int { return len(f.earlier) + 1 }
@@ -65,18 +87,38 @@ func mixedFlow(id int64, p plan) *flow {
 	if p.Without == singleUse {
 		return f
 	}
+	crashes := id%crashEvery == 0 && !p.Failover
+	if p.Without == "" && !crashes {
+		switch n := draw.IntN(100); {
+		case n < 4:
+			return &flow{transfer: f.transfer, onPage: true, races: f.races, leads: batchGroup, declines: draw.IntN(3) == 0}
+		case n < 8:
+			f.Grantable = true
+			return &flow{transfer: f.transfer, onPage: true, leads: grantGroup}
+		case n < 20:
+			f.onPage, f.withdraws = true, []moment{whileOpen, afterYes, duringCall, duringCall}[n%4]
+			return f
+		}
+	}
 	f.onPage, f.declines = draw.IntN(5) == 0, draw.IntN(10) == 0
 	if !f.onPage && draw.IntN(4) == 0 {
 		f.Questions = []string{"account", "confirm"}
 	}
-	if id%crashEvery == 0 && !p.Failover {
+	if crashes {
 		f.declines, f.Crash = false, []string{crashBefore, crashAfter}[id/crashEvery%2]
 	}
 	return f
 }
 
-// user is shared by a few flows that run at about the same time.
-func (f *flow) user() string { return fmt.Sprint("user", f.Flow/16) }
+// user is shared by a few flows that run at about the same time. One who gives
+// a grant has only its group, since it would cover any other.
+func (f *flow) user() string {
+	first := cmp.Or(f.leader, f)
+	if f.Grantable {
+		return fmt.Sprint("giver", first.Flow)
+	}
+	return fmt.Sprint("user", first.Flow/16)
+}
 
 func (f *flow) firstRequest() rawclient.Request {
 	arguments, _ := json.Marshal(f.transfer) // strings and a number cannot fail
@@ -95,9 +137,14 @@ func (f *flow) answer(key string) string {
 }
 
 // nextReplica goes round, so that no two requests in a row reach the same one.
-func (f *flow) nextReplica() int {
-	f.sent++
-	return int((f.Flow + f.sent) % replicas)
+func (f *flow) nextReplica() int { return int((f.Flow + f.sent.Add(1)) % replicas) }
+
+// share passes on what a request met that f sent for others too.
+func (f *flow) share(others ...*flow) {
+	for _, other := range others {
+		other.struck.CompareAndSwap(false, f.struck.Load())
+		other.slow.CompareAndSwap(false, f.slow.Load())
+	}
 }
 
 func (f *flow) copies() int {

@@ -3,6 +3,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -56,6 +57,9 @@ func judge(p plan, flows []*flow, e evidence) (findings []string, _ error) {
 	if !p.Failover && e.events[eventPaidEarlier] == 0 {
 		wrong = append(wrong, errors.New("no second yes found its payment made, so the drill is blind"))
 	}
+	if t.lasting.lacksAKind() {
+		wrong = append(wrong, errors.New("a kind of withdrawal, grant or batch is missing, so the drill is blind: give it more flows"))
+	}
 	return findings, errors.Join(wrong...)
 }
 
@@ -64,6 +68,7 @@ func (e evidence) faultOf(f *flow) string {
 	receipts, struck := e.receipts[f.Flow], f.struck.Load()
 	_, logged := e.unknown[f.Flow]
 	paid := len(receipts) > 0
+	lasting := cmp.Or(e.faultOfWithdrawal(f), e.faultOfGrant(f), e.faultOfBatch(f))
 	switch {
 	case e.runs[f.Flow] > f.attempts():
 		return "ran twice on one yes"
@@ -71,16 +76,22 @@ func (e evidence) faultOf(f *flow) string {
 		return "was paid twice"
 	case f.end == endNone || f.end == endOther:
 		return "did not end properly"
+	case lasting != "":
+		return lasting
 	case f.declines && e.runs[f.Flow] > 0:
 		return "ran after a no"
 	case f.end == endNotRun && !f.declines:
 		return "was refused after a yes"
-	case f.end != endNotRun && !paid:
+	case f.end != endNotRun && f.end != endWithdrawn && f.end != endLost && !paid:
 		return "was told that it had finished, but was not paid"
 	case slices.ContainsFunc(f.receipts, func(receipt string) bool { return !slices.Contains(receipts, receipt) }):
 		return "has a receipt that is not that of its payment"
 	case f.attempts() > 1 && !struck:
 		return "had to be confirmed again, with no fault at that moment"
+	case f.askedAgain && !struck:
+		return "was asked what its user had answered, with no fault at that moment"
+	case f.unlisted && !struck && !f.slow.Load():
+		return "was missing from the inbox, with no fault at that moment"
 	case logged && !struck:
 		return "is unknown in the log, with no fault at that moment"
 	case (f.end == endFinished || f.unwarned) && !struck && !f.slow.Load():

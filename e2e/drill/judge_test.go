@@ -15,6 +15,7 @@ func soundRun() (*flow, *evidence) {
 		receipts: map[int64][]string{1: {"A"}},
 		runs:     map[int64]int{1: 1},
 		yeses:    map[int64][]entry{1: {{Key: "confirm", Decision: "D"}}},
+		canceled: map[int64]bool{},
 		unknown:  map[int64][]string{},
 		events:   map[string]int{"dropped": 1, "repeated": 1, eventPaidEarlier: 1},
 	}
@@ -28,7 +29,7 @@ func TestTheJudgeFindsEachWrongEnd(t *testing.T) {
 		f.struck.Store(true)
 	}
 	declined := func(f *flow, e *evidence) {
-		f.end, f.declines, f.receipts, e.receipts, e.runs = endNotRun, true, nil, nil, nil
+		f.end, f.declines, f.receipts, e.receipts[1], e.runs[1] = endNotRun, true, nil, nil, 0
 	}
 	for _, c := range []struct {
 		want   string // empty if the flow is sound
@@ -36,7 +37,7 @@ func TestTheJudgeFindsEachWrongEnd(t *testing.T) {
 	}{
 		{"", func(*flow, *evidence) {}},
 		{"", again},
-		{"", func(f *flow, e *evidence) { declined(f, e); e.yeses = nil }},
+		{"", func(f *flow, e *evidence) { declined(f, e); e.yeses[1] = nil }},
 		{"", func(f *flow, _ *evidence) { f.end = endQuoted }},
 		{"", func(f *flow, _ *evidence) { f.end = endFinished; f.slow.Store(true) }},
 		{"ran twice", func(_ *flow, e *evidence) { e.runs[1] = 2 }},
@@ -45,7 +46,7 @@ func TestTheJudgeFindsEachWrongEnd(t *testing.T) {
 		{"did not end properly", func(f *flow, _ *evidence) { f.end = endNone }},
 		{"not that of its payment", func(_ *flow, e *evidence) { e.receipts[1] = []string{"B"} }},
 		{"not that of its payment", func(f *flow, _ *evidence) { f.end, f.receipts = endQuoted, []string{"A", "B"} }},
-		{"was not paid", func(_ *flow, e *evidence) { e.receipts = nil }},
+		{"was not paid", func(_ *flow, e *evidence) { e.receipts[1] = nil }},
 		{"ran after a no", func(f *flow, _ *evidence) { f.end, f.declines = endNotRun, true }},
 		{"refused after a yes", func(f *flow, _ *evidence) { f.end = endNotRun }},
 		{"confirmed again, with no fault", func(f *flow, e *evidence) { again(f, e); f.struck.Store(false) }},
@@ -53,10 +54,12 @@ func TestTheJudgeFindsEachWrongEnd(t *testing.T) {
 		{"belong to no flow", func(_ *flow, e *evidence) { e.unknown[0] = nil }},
 		{"not quoted", func(f *flow, _ *evidence) { f.end = endFinished }},
 		{"not quoted", func(f *flow, _ *evidence) { f.unwarned = true }},
+		{"what its user had answered", func(f *flow, _ *evidence) { f.askedAgain = true }},
+		{"missing from the inbox", func(f *flow, _ *evidence) { f.unlisted = true }},
 		{"outlived its crash", func(f *flow, _ *evidence) { f.Crash = crashAfter }},
 		{"error of the store", func(f *flow, _ *evidence) { f.failedInCalm.Store(true) }},
 		{"for its spent token", func(f *flow, _ *evidence) { f.resent = saysUnknown }},
-		{"0 audited yeses", func(_ *flow, e *evidence) { e.yeses = nil }},
+		{"0 audited yeses", func(_ *flow, e *evidence) { e.yeses[1] = nil }},
 		{"2 audited yeses", func(_ *flow, e *evidence) { auditAgain(e, "E") }},
 		{"1 audited yeses", declined},
 		{"audited twice", func(f *flow, e *evidence) { again(f, e); e.yeses[1][1].Decision = "D" }},
@@ -67,11 +70,18 @@ func TestTheJudgeFindsEachWrongEnd(t *testing.T) {
 		{"blind", func(_ *flow, e *evidence) { e.events[eventPaidEarlier] = 0 }},
 	} {
 		f, e := soundRun()
+		others := soundKinds(e)
 		c.change(f, e)
-		_, err := judge(plan{}, []*flow{f}, *e)
-		if (err == nil) != (c.want == "") || err != nil && !strings.Contains(err.Error(), c.want) {
-			t.Errorf("got %v, want %q", err, c.want)
-		}
+		wantVerdict(t, c.want, append(others.all(), f), e)
+	}
+}
+
+// wantVerdict takes "" for a run that is sound.
+func wantVerdict(t *testing.T, want string, flows []*flow, e *evidence) {
+	t.Helper()
+	_, err := judge(plan{}, flows, *e)
+	if (err == nil) != (want == "") || err != nil && !strings.Contains(err.Error(), want) {
+		t.Errorf("got %v, want %q", err, want)
 	}
 }
 

@@ -21,12 +21,15 @@ type ledger struct{ file *os.File }
 // eventPaidEarlier counts the runs that found their key used.
 const eventPaidEarlier = "paid earlier"
 
-// An entry is a run of the handler past its questions, an audited yes, or something to count.
+// An entry is a run of the handler past its questions, an audited yes or
+// withdrawal, or something to count. A use of a grant is a yes that has a Grant.
 type entry struct {
 	Flow     int64  `json:",omitempty"`
 	Ran      bool   `json:",omitempty"`
 	Key      string `json:",omitempty"`
 	Decision string `json:",omitempty"`
+	Grant    string `json:",omitempty"`
+	Canceled bool   `json:",omitempty"`
 	Event    string `json:",omitempty"`
 }
 
@@ -41,8 +44,8 @@ func (l ledger) count(event string) { l.write(entry{Event: event}) }
 func (l ledger) audit(_ context.Context, d roundseal.Decision) error {
 	var in transfer
 	err := json.Unmarshal(d.Call.Arguments, &in)
-	if d.Verdict == roundseal.VerdictApproved {
-		l.write(entry{Flow: in.Flow, Key: d.Key, Decision: d.ID})
+	if d.Verdict != roundseal.VerdictDeclined {
+		l.write(entry{Flow: in.Flow, Key: d.Key, Decision: d.ID, Grant: d.GrantID, Canceled: d.Verdict == roundseal.VerdictCanceled})
 	}
 	return err
 }
@@ -61,13 +64,14 @@ type evidence struct {
 	receipts map[int64][]string
 	runs     map[int64]int
 	yeses    map[int64][]entry
+	canceled map[int64]bool
 	unknown  map[int64][]string // the decisions that the log gives for an unknown outcome
 	events   map[string]int
 }
 
 func readEvidence(dir string) (evidence, error) {
 	receipts, errPayments := readReceipts(dir)
-	e := evidence{receipts, map[int64]int{}, map[int64][]entry{}, map[int64][]string{}, map[string]int{}}
+	e := evidence{receipts, map[int64]int{}, map[int64][]entry{}, map[int64]bool{}, map[int64][]string{}, map[string]int{}}
 	book, errLedger := os.ReadFile(filepath.Join(dir, ledgerFile))
 	log, errLog := os.ReadFile(filepath.Join(dir, logFile))
 	if err := errors.Join(errPayments, errLedger, errLog); err != nil {
@@ -82,6 +86,8 @@ func readEvidence(dir string) (evidence, error) {
 			e.runs[noted.Flow]++
 		case noted.Event != "":
 			e.events[noted.Event]++
+		case noted.Canceled:
+			e.canceled[noted.Flow] = true
 		default:
 			e.yeses[noted.Flow] = append(e.yeses[noted.Flow], noted)
 		}

@@ -2,7 +2,8 @@
 
 // Command drill shows that a yes runs its call at most once, that a second yes after
 // an unknown outcome does not pay twice, and that the client learns what became of
-// its call, whatever breaks.
+// its call, whatever breaks. Nor does a call run that was withdrawn, left out of a
+// batch, or made after its grant was revoked.
 //
 // Each run starts three server processes and a real store on loopback, and breaks
 // them under traffic. Controls leave out a safeguard, to show that the drill can

@@ -22,10 +22,12 @@ const (
 	endUnknown
 	endFailed // the bank got no key
 
+	endLost     // the reply did not come, and the call is not safe to send again
 	endFinished // the call is known to have finished, but not its receipt
 	endQuoted   // a later call quotes the receipt
 	endResult
 	endNotRun
+	endWithdrawn
 	endOther
 )
 
@@ -38,6 +40,7 @@ const (
 	saysFinished = "That call already ran, and finished"
 	saysDeclined = "Nothing after the question ran"
 	saysNoTaken  = "another call has already taken that answer" // of a no on a page
+	saysWithdrew = "the user withdrew its approval request"
 	saysEarlier  = "Tell the user about an earlier call"
 
 	saysRunning      = "call is still running"
@@ -77,6 +80,8 @@ func endOf(reply rawclient.Response) end {
 		return endFailed
 	case says(saysFinished):
 		return endFinished
+	case says(saysWithdrew):
+		return endWithdrawn
 	case says(saysDeclined), says(saysNoTaken):
 		return endNotRun
 	}

@@ -32,6 +32,7 @@ type traffic struct {
 	mu    sync.Mutex
 	flows []*flow
 	spent []*flow // those whose token has a definite reply, and is yet to be sent again
+	later []*flow // those whose next call comes after all faults
 }
 
 func newTraffic(f *fleet) *traffic {
@@ -55,9 +56,42 @@ func (t *traffic) launch(ctx context.Context, f *flow, work func(context.Context
 	})
 }
 
+// drawn is for a flow of any kind.
+func (t *traffic) drawn(ctx context.Context, f *flow) {
+	switch {
+	case f.leads == batchGroup:
+		t.batch(ctx, f)
+	case f.leads == grantGroup:
+		t.granting(ctx, f)
+	case f.withdraws != never:
+		t.withdrawing(ctx, f)
+	default:
+		t.whole(ctx, f)
+	}
+}
+
+// follower returns a new flow of the leader's group.
+func (t *traffic) follower(leader *flow) *flow {
+	f := plainFlow(t.started.Add(1))
+	f.leader, f.onPage, f.Grantable = leader, true, leader.Grantable
+	return f
+}
+
 func (t *traffic) whole(ctx context.Context, f *flow) {
 	t.attempt(ctx, f)
 	t.conclude(ctx, f)
+}
+
+// nowOrLater is whole, but keeps every other flow until the end of the run, so that
+// what its user took back has to outlast the faults.
+func (t *traffic) nowOrLater(ctx context.Context, f *flow) {
+	if f.Flow%2 == 0 {
+		t.whole(ctx, f)
+		return
+	}
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.later = append(t.later, f)
 }
 
 // rest is for a flow that has been prepared.
@@ -102,7 +136,7 @@ func (t *traffic) start(ctx context.Context) (stop func()) {
 	sender.Go(func() {
 		for !stopped.Load() && ctx.Err() == nil {
 			id := t.started.Add(1)
-			t.launch(ctx, mixedFlow(id, t.fleet.plan), t.whole)
+			t.launch(ctx, mixedFlow(id, t.fleet.plan), t.drawn)
 			if id > t.fleet.Flows {
 				time.Sleep(trickle)
 			}
@@ -114,16 +148,19 @@ func (t *traffic) start(ctx context.Context) (stop func()) {
 	}
 }
 
-// drain sends each spent token once more, and waits for all flows.
+// drain makes the calls that were kept for later, sends each spent token once more, and waits for all flows.
 func (t *traffic) drain(ctx context.Context) {
 	for {
 		idle := len(t.running) == 0
 		t.mu.Lock()
-		spent := t.spent
-		t.spent = nil
+		spent, later := t.spent, t.later
+		t.spent, t.later = nil, nil
 		t.mu.Unlock()
-		if idle && spent == nil {
+		if idle && spent == nil && later == nil {
 			return
+		}
+		for _, f := range later {
+			t.launch(ctx, f, t.whole)
 		}
 		for _, f := range spent {
 			t.launch(ctx, f, t.resend)
