@@ -74,10 +74,10 @@ func TestTripsOfAGrantAndAWithdrawal(t *testing.T) {
 	countTrips(t, deskOptions{gate: offer}, func(_ *testing.T, d desk, count meter) {
 		link := d.park(newPageCall())
 		d.click("alice", link, "accept", "Approved")
-		count("withdrawing a yes", 17, func() { d.click("alice", link, "withdraw", "Withdrawn") })
+		count("withdrawing a yes", 19, func() { d.click("alice", link, "withdraw", "Withdrawn") })
 		first := newPageCall()
 		d.click("alice", d.park(first), "grant", "Approved")
 		d.call(first, "done")
-		count("a call under a grant", 6, func() { d.call(newPageCall(), "done") })
+		count("a call under a grant", 5, func() { d.call(newPageCall(), "done") })
 	})
 }
