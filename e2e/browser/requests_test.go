@@ -107,7 +107,7 @@ func TestRealArgumentsStandWhereAReaderExpectsThem(t *testing.T) {
 		b.wantOrder(down, "check.py", "200 lines", "def digits", "if s", "return re")
 		b.wantOrder(across, "def digits", "if s", "return re")
 		b.wantText("    if s:\n            return re.match('^\\d+$', s)␣\n\tpass")
-		if !eval[bool](b, `getComputedStyle(document.querySelector("code")).fontFamily.includes("monospace") && document.documentElement.scrollHeight < 1200`) {
+		if !eval[bool](b, `getComputedStyle(document.querySelector("code")).fontFamily.includes("monospace") && document.querySelector(".scrolls").clientHeight < 600`) {
 			t.Error("the file is not in a monospace block that scrolls")
 		}
 
