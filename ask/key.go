@@ -21,7 +21,7 @@ import (
 // A provider may answer an inherited key by repeating the earlier call's failure.
 //
 // If the store cannot say what the last call did, IdempotencyKey fails. Without
-// KeepResult, each call has a key of its own.
+// KeepResult, each call has a key of its own. So has a call whose only yes is a grant.
 func IdempotencyKey(ctx context.Context) (string, error) {
 	current, err := asking.From(ctx)
 	if err != nil {

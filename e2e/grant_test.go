@@ -326,6 +326,39 @@ func TestANoThatCannotBeNotedStillKeepsAGrantOut(t *testing.T) {
 	}
 }
 
+// A yes that an earlier release takes is not in the record that has the no before it.
+func TestAWithdrawalCountsAfterAYesThatIsOnlyInTheReleasedRecord(t *testing.T) {
+	r := newRig(t, "gosdk", "tool")
+	var act action
+	var failing atomic.Bool
+	config, store := hooked(keeping())
+	store.RecordStore = failingRecords{store.RecordStore, config.Audience, &failing}
+	s := r.withPages(config, approve.Options{}, act.after(offering(time.Hour)))
+	s.press(s.link(r.paying(1)), "decline")
+	r.told(r.send(r.paying(1)), "declined")
+	s.press(s.link(r.paying(1)), "accept")
+	failing.Store(true)
+	r.finishes(r.paying(1), "done 1")
+	failing.Store(false)
+	s.press(s.link(r.paying(1)), "withdraw")
+	r.told(r.send(r.paying(1)), "withdrew")
+	s.press(s.link(r.paying(0)), "grant")
+	r.finishes(r.paying(0), "done 2")
+	s.shows(s.link(r.paying(1), "was withdrawn"), "Withdrawn by <bdi>alice")
+	r.ran(&act, 2)
+}
+
+func TestTheOldPageOfANoDoesNotUndoALaterYes(t *testing.T) {
+	r := newRig(t, "gosdk", "tool")
+	s := r.withPages(fleet(), approve.Options{}, new(action).after(offering(time.Hour)))
+	declined := s.link(r.paying(0))
+	s.press(declined, "decline")
+	r.told(r.send(r.paying(0)), "declined")
+	s.grant()
+	s.shows(declined, "Declined")
+	r.finishes(r.paying(0), "done 2")
+}
+
 // failingRecords refuses the record of the answer to the call with the amount 1.
 type failingRecords struct {
 	replay.RecordStore
@@ -369,4 +402,26 @@ func TestARealYesKeepsItsKeyBehindAGrant(t *testing.T) {
 		r.send(r.paying(1))
 	}
 	r.wantKeys(bank, "aa")
+}
+
+func TestAKeyBehindAGrantIsTheSameInEveryRound(t *testing.T) {
+	r, bank := newRig(t, "gosdk", "tool"), new(provider)
+	r.first.Capabilities = `{}`
+	s := r.withPages(fleet(), approve.Options{}, new(action).after(func(ctx context.Context) error {
+		confirm := func(ctx context.Context) error { return ask.Confirm(ctx, "tip", "Tip?") }
+		for _, step := range []func(context.Context) error{offering(time.Hour), confirm, bank.pay, require} {
+			if err := step(ctx); err != nil {
+				return err
+			}
+		}
+		return ask.Confirm(ctx, "receipt", "Receipt?")
+	}))
+	s.press(s.link(r.paying(0)), "grant")
+	for amount := range 2 {
+		for range 3 {
+			s.press(s.link(r.paying(amount)), "accept")
+		}
+		r.send(r.paying(amount))
+	}
+	r.wantKeys(bank, "aaabbb")
 }

@@ -257,6 +257,6 @@ func TestAWithdrawalDoesNotHideAnApproversNo(t *testing.T) {
 	must(postAs(s.link(r.first), "alice", url.Values{"action": {"withdraw"}, "comment": {"Only a typo"}}))
 	r.told(r.send(r.first), "withdrew")
 	page := must(browse(s.link(r.first), "carol", ""))
-	r.wantIn(page, "last declined", "That was <bdi>bob", "Do not pay")
+	r.wantIn(page, "last declined", "Declined by <bdi>bob", "Do not pay")
 	r.lacks(page, "typo")
 }

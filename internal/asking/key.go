@@ -49,7 +49,8 @@ func (r *Run) grounds() (id, forms string, granted bool, _ error) {
 	if slices.ContainsFunc(passed, isOwnYes) {
 		var first *entry
 		for _, e := range r.entries {
-			if isOwnYes(&e.Entry) && (first == nil || e.Kind.Required() && !first.Kind.Required()) {
+			ahead := len(r.uses) > 0 && !r.reached(e) // the granted question was the first Require, so a later one changes no key
+			if isOwnYes(&e.Entry) && !ahead && (first == nil || e.Kind.Required() && !first.Kind.Required()) {
 				first = e
 			}
 		}

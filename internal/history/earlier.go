@@ -141,7 +141,7 @@ func (b *Book) NoteNo(ctx context.Context, q Question, no *parked.Decision, seen
 	}
 	return note(ctx, b.answers, q, q.ID, rank, seen, func(answer kept.Answer) (kept.Answer, bool) {
 		news := no.Time.After(answer.Declined)
-		if standing := !answer.Withdrawn && answer.Declined.After(answer.Time); !standing || !no.Withdrawn {
+		if standing := !answer.Withdrawn && answer.Declined.After(later(answer.Time, seen.Time)); !standing || !no.Withdrawn {
 			answer.Declined, answer.Withdrawn, answer.Said = no.Time, no.Withdrawn, said
 		}
 		return answer, news

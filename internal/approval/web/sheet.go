@@ -33,7 +33,10 @@ type question struct {
 }
 
 // A lastNo says who gave it, and why.
-type lastNo struct{ By, Comment string }
+type lastNo struct {
+	By, Comment string
+	Withdrawn   bool
+}
 
 func (q *question) isForm() bool { return q.Kind == "" && q.URL == "" }
 

@@ -174,7 +174,7 @@ func (x *exchange) openView(request *approval.Request, sheet *sheet) view {
 			q.Notice = strings.TrimSpace(history.Notice(q.Earlier, x.lot.RecallEarlier(x.r.Context(), request, q.Question), x.site.Zone()) + " " + q.Problem)
 		}
 		if said := q.Earlier.Said; said != (kept.Said{}) {
-			if q.LastNo = (&lastNo{Comment: said.Comment}); said.Subject != "" {
+			if q.LastNo = (&lastNo{Comment: said.Comment, Withdrawn: q.Earlier.Withdrawn}); said.Subject != "" {
 				q.LastNo.By = x.nameOf(&parked.Person{Issuer: said.Issuer, Subject: said.Subject})
 			}
 		}
