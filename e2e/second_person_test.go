@@ -7,6 +7,7 @@ import (
 	"net/url"
 	"path"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -202,6 +203,28 @@ func TestEitherTheWithdrawalOrTheCallWins(t *testing.T) {
 		r.wantIn(page, "may not be withdrawn")
 		r.finishes(r.paying(3), "done 2")
 	})
+}
+
+func TestAWithdrawalIsToldThatItWonIfTheStoreFailsAfterItsClaim(t *testing.T) {
+	r := newRig(t, "gosdk", "tool")
+	var act action
+	var claimed atomic.Bool
+	config, store := hooked(r.audited())
+	s := r.withPages(config, approve.Options{}, act.after(require))
+	link := s.link(r.first)
+	s.press(link, "accept")
+	store.always(func(_ context.Context, operation string) error {
+		if !claimed.CompareAndSwap(false, operation == "claim") {
+			return errStoreDown
+		}
+		return nil
+	})
+	r.wantIn(must(browse(link, "alice", "withdraw")), "<title>Withdrawn", "outcome is unknown")
+	store.hook.Store(nil)
+	r.send(r.first)
+	if r.ran(&act, 0); r.seen.verdicts() != "confirm=canceled" {
+		r.Error(r.seen.verdicts())
+	}
 }
 
 func TestAWithdrawalEndsTheWaitingCallAndShowsOnItsEarlierPages(t *testing.T) {

@@ -15,7 +15,7 @@ func soundRun() (*flow, *evidence) {
 		receipts: map[int64][]string{1: {"A"}},
 		runs:     map[int64]int{1: 1},
 		yeses:    map[int64][]entry{1: {{Key: "confirm", Decision: "D"}}},
-		canceled: map[int64]bool{},
+		canceled: map[int64][]string{},
 		unknown:  map[int64][]string{},
 		events:   map[string]int{"dropped": 1, "repeated": 1, eventPaidEarlier: 1},
 	}

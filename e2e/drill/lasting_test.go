@@ -28,7 +28,7 @@ func soundKinds(e *evidence) kinds {
 		f.Grantable = f == giver || f.leader == giver
 	}
 	for _, f := range []*flow{k.open, k.yes} {
-		f.withdrawn, f.end, e.canceled[f.Flow] = true, endWithdrawn, true
+		f.withdrawn, f.end, e.canceled[f.Flow] = true, endWithdrawn, []string{"its own"}
 	}
 	for _, f := range []*flow{k.race, giver, ticked} {
 		e.addRun(f, "")
@@ -45,6 +45,12 @@ func (e *evidence) addRun(f *flow, grant string) {
 	e.yeses[f.Flow] = append(e.yeses[f.Flow], entry{Key: "confirm", Decision: id, Grant: grant})
 }
 
+// loseAWithdrawal gives f a first attempt, whose withdrawal of this decision the store did not note.
+func (e *evidence) loseAWithdrawal(f *flow, decision string) {
+	f.struck.Store(true)
+	f.earlier, e.canceled[f.Flow], e.unknown[f.Flow] = []end{endUnknown}, []string{decision}, []string{decision}
+}
+
 func (e *evidence) yesOf(f *flow) *entry { return &e.yeses[f.Flow][0] }
 
 func TestTheJudgeFindsEachWrongWithdrawalGrantAndBatch(t *testing.T) {
@@ -57,8 +63,10 @@ func TestTheJudgeFindsEachWrongWithdrawalGrantAndBatch(t *testing.T) {
 		{"ran although it was withdrawn", func(k kinds, _ *evidence) { k.race.end = endWithdrawn }},
 		{"audited yes although", func(k kinds, e *evidence) { e.yeses[k.yes.Flow] = e.yeses[1] }},
 		{"not by its user", func(k kinds, _ *evidence) { k.unticked.end = endWithdrawn }},
-		{"disagree", func(k kinds, e *evidence) { e.canceled[k.yes.Flow] = false }},
-		{"disagree", func(k kinds, e *evidence) { e.canceled[k.race.Flow] = true }},
+		{"disagree", func(k kinds, e *evidence) { e.canceled[k.yes.Flow] = nil }},
+		{"disagree", func(k kinds, e *evidence) { e.canceled[k.race.Flow] = []string{"another"} }},
+		{"", func(k kinds, e *evidence) { e.loseAWithdrawal(k.race, "another") }},
+		{"audited yes although", func(k kinds, e *evidence) { e.loseAWithdrawal(k.race, e.yesOf(k.race).Decision) }},
 		{"could not be withdrawn", func(k kinds, _ *evidence) { k.race.withdraws = afterYes }},
 
 		{"0 audited yeses", func(k kinds, e *evidence) { e.yeses[k.use.Flow] = nil }},

@@ -64,14 +64,14 @@ type evidence struct {
 	receipts map[int64][]string
 	runs     map[int64]int
 	yeses    map[int64][]entry
-	canceled map[int64]bool
+	canceled map[int64][]string // the decisions that are audited so
 	unknown  map[int64][]string // the decisions that the log gives for an unknown outcome
 	events   map[string]int
 }
 
 func readEvidence(dir string) (evidence, error) {
 	receipts, errPayments := readReceipts(dir)
-	e := evidence{receipts, map[int64]int{}, map[int64][]entry{}, map[int64]bool{}, map[int64][]string{}, map[string]int{}}
+	e := evidence{receipts, map[int64]int{}, map[int64][]entry{}, map[int64][]string{}, map[int64][]string{}, map[string]int{}}
 	book, errLedger := os.ReadFile(filepath.Join(dir, ledgerFile))
 	log, errLog := os.ReadFile(filepath.Join(dir, logFile))
 	if err := errors.Join(errPayments, errLedger, errLog); err != nil {
@@ -87,7 +87,7 @@ func readEvidence(dir string) (evidence, error) {
 		case noted.Event != "":
 			e.events[noted.Event]++
 		case noted.Canceled:
-			e.canceled[noted.Flow] = true
+			e.canceled[noted.Flow] = append(e.canceled[noted.Flow], noted.Decision)
 		default:
 			e.yeses[noted.Flow] = append(e.yeses[noted.Flow], noted)
 		}

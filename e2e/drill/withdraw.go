@@ -5,6 +5,7 @@ package main
 import (
 	"context"
 	"math/rand/v2"
+	"slices"
 	"sync"
 	"time"
 )
@@ -55,15 +56,17 @@ func (t *traffic) withdrawing(ctx context.Context, f *flow) {
 }
 
 func (e evidence) faultOfWithdrawal(f *flow) string {
-	withdrawn := f.withdrawn || f.end == endWithdrawn
+	withdrawn, canceled := f.withdrawn || f.end == endWithdrawn, e.canceled[f.Flow]
+	// If the store failed right after its claim, a withdrawal looks like a call that died. The user then says yes anew.
+	unnoted := f.struck.Load() && slices.Contains(f.earlier, endUnknown) && len(canceled) > 0
 	switch {
 	case withdrawn && e.runs[f.Flow] > 0:
 		return "ran although it was withdrawn"
-	case withdrawn && len(e.yeses[f.Flow]) > 0:
+	case slices.ContainsFunc(e.yeses[f.Flow], func(yes entry) bool { return withdrawn || slices.Contains(canceled, yes.Decision) }):
 		return "has an audited yes although it was withdrawn"
 	case withdrawn && f.withdraws == never:
 		return "was withdrawn, but not by its user"
-	case withdrawn != e.canceled[f.Flow]:
+	case withdrawn != (len(canceled) > 0) && !unnoted:
 		return "and the audit log disagree on whether it was withdrawn"
 	case !withdrawn && (f.withdraws == whileOpen || f.withdraws == afterYes) && !f.struck.Load():
 		return "could not be withdrawn, with no fault at that moment"

@@ -11,6 +11,10 @@ import (
 	"github.com/roundseal/roundseal/internal/history"
 )
 
+// ErrUnnoted comes with a withdrawal that has spent its yes, if the store then failed.
+// Only the claim may be left, which looks like that of a call that died.
+var ErrUnnoted = errors.New("roundseal: a withdrawal may not be on record")
+
 // withdrawal completes d, which has its Time. To a replica of an earlier release it
 // is a no that a call has taken, and so that replica runs no handler with it.
 func withdrawal(d parked.Decision) parked.Decision {
@@ -32,7 +36,7 @@ func (l *Lot) Withdraw(ctx context.Context, r *Request, proposal parked.Decision
 	if !ours {
 		return l.withdrawYes(ctx, r, proposal)
 	}
-	_ = l.claim(ctx, r)                     // the refusal stands anyway, but so the call's earlier pages learn of it
+	_, _ = l.claim(ctx, r)                  // the refusal stands anyway, but so the call's earlier pages learn of it
 	if len(r.stored.Value) > maxUntrimmed { // not after a yes, whose approver Allow could then not be asked about
 		ctx, cancel := writing(ctx, r.index.call.Principal)
 		defer cancel()
@@ -48,7 +52,7 @@ func (l *Lot) withdrawYes(ctx context.Context, r *Request, proposal parked.Decis
 	if err != nil || s.State != Approved {
 		return false, err
 	}
-	err = l.claim(ctx, r)
+	noted, err := l.claim(ctx, r)
 	switch _, spent := errors.AsType[*roundseal.Repeat](err); {
 	case spent:
 		_, _ = l.AwaitEnding(ctx, r, s, time.Now()) // so that the page can say by whom
@@ -60,14 +64,16 @@ func (l *Lot) withdrawYes(ctx context.Context, r *Request, proposal parked.Decis
 	}
 	proposal.Time = time.Now()
 	s.Decision = new(withdrawal(proposal))
-	l.publish(ctx, r, s)
+	if l.publish(ctx, r, s); !noted {
+		return true, ErrUnnoted
+	}
 	return true, nil
 }
 
 // claim spends the request's token, and ends its round as withdrawn.
-func (l *Lot) claim(ctx context.Context, r *Request) error {
-	call := r.Call()
+func (l *Lot) claim(ctx context.Context, r *Request) (noted bool, _ error) {
+	call, writer := r.Call(), &history.Writer{Attended: true, FromPage: true, Withdraws: true}
 	call.Token = r.Token
-	_, err := l.guard.Resume(history.With(ctx, &history.Writer{Attended: true, FromPage: true, Withdraws: true}), call, nil)
-	return err
+	_, err := l.guard.Resume(history.With(ctx, writer), call, nil)
+	return writer.Stored(), err
 }

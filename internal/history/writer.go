@@ -93,6 +93,9 @@ func (w *Writer) Keyed() { w.keyed.Store(true) }
 // Started reports whether the round has a history.
 func (w *Writer) Started() bool { return w.stop != nil }
 
+// Stored reports whether a write of that history has succeeded.
+func (w *Writer) Stored() bool { return w.stored.Version != nil }
+
 // Decisions returns the ids of the confirmations that the round rests on.
 func (w *Writer) Decisions() []string { return w.round.Decisions }
 

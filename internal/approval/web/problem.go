@@ -57,6 +57,8 @@ var (
 		"Open the request again in a moment. It will show your answer if that was saved, and otherwise ask you again."}, true}
 	withdrawalUnsure = &problem{http.StatusServiceUnavailable, outcome{trouble, "The request may not be withdrawn",
 		"Its call may still run. Open the request again in a moment, and withdraw it if it still offers that."}, true}
+	withdrawalUnnoted = &problem{http.StatusOK, outcome{neutral, "Withdrawn",
+		"That approval can no longer be used. But this service failed to note why, so the request's page and the assistant may say that it is still approved, or that its outcome is unknown."}, false}
 	revocationUnsure = &problem{http.StatusServiceUnavailable, outcome{trouble, "The grant may not be revoked",
 		"Calls may still run under it. Go back in a moment, and revoke it again if it is still shown."}, true}
 )

@@ -29,6 +29,9 @@ func (x *exchange) takeBack(request *approval.Request, posted url.Values) {
 	}
 	ours, err := x.lot.Withdraw(x.r.Context(), request, proposal)
 	switch {
+	case errors.Is(err, approval.ErrUnnoted): // the guard has logged why
+		x.refuse(withdrawalUnnoted)
+		return
 	case ours:
 		x.redirect(request.Link, "")
 		return
