@@ -308,9 +308,7 @@ func TestANoThatCannotBeNotedStillKeepsAGrantOut(t *testing.T) {
 	for button, told := range map[string]string{"decline": "declined", "withdraw": "withdrew"} {
 		r := newRig(t, "gosdk", "tool")
 		var act action
-		var failing atomic.Bool
-		config, store := hooked(fleet())
-		store.RecordStore = failingRecords{store.RecordStore, config.Audience, &failing}
+		config, failing := withFailingRecords(fleet())
 		s := r.withPages(config, approve.Options{}, act.after(offering(time.Hour)))
 		link := s.link(r.paying(1))
 		s.grant()
@@ -330,9 +328,7 @@ func TestANoThatCannotBeNotedStillKeepsAGrantOut(t *testing.T) {
 func TestAWithdrawalCountsAfterAYesThatIsOnlyInTheReleasedRecord(t *testing.T) {
 	r := newRig(t, "gosdk", "tool")
 	var act action
-	var failing atomic.Bool
-	config, store := hooked(keeping())
-	store.RecordStore = failingRecords{store.RecordStore, config.Audience, &failing}
+	config, failing := withFailingRecords(keeping())
 	s := r.withPages(config, approve.Options{}, act.after(offering(time.Hour)))
 	s.press(s.link(r.paying(1)), "decline")
 	r.told(r.send(r.paying(1)), "declined")
@@ -364,6 +360,12 @@ type failingRecords struct {
 	replay.RecordStore
 	audience string
 	failing  *atomic.Bool
+}
+
+func withFailingRecords(config roundseal.Config) (_ roundseal.Config, failing *atomic.Bool) {
+	failing = new(atomic.Bool)
+	config.Replay = failingRecords{config.Replay.(replay.RecordStore), config.Audience, failing}
+	return config, failing
 }
 
 func (s failingRecords) Swap(ctx context.Context, id string, old, value []byte, ttl time.Duration) (bool, error) {

@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"github.com/roundseal/roundseal/internal/format/journal"
-	"github.com/roundseal/roundseal/internal/format/record"
 )
 
 // A Grant stands in for the yes to a question, in one run.
@@ -37,7 +36,7 @@ func (r *Run) passByGrant(ctx context.Context, q Question) error {
 	if r.hasUsed(use) {
 		return nil
 	}
-	use.Decision = record.Digest(rand.Text())[:22] // a first call has no token to be named after
+	use.Decision = journal.DecisionID(rand.Text(), q.Key) // a first call has no token to be named after
 	err := grant.Use(use.Decision)
 
 	r.mu.Lock()

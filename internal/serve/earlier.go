@@ -17,11 +17,11 @@ import (
 // remembers reports whether q's answer is on record for the next identical call. Without
 // KeepResult, a no still is where another approver or a grant could overrule it unaware.
 func (r *round[R, Q]) remembers(q question) bool {
-	if q.kind != journal.Approve || r.guarded.Policy().KeepResult > 0 {
-		return q.kind != "" && r.guarded.Policy().KeepResult > 0
+	if r.guarded.Policy().KeepResult > 0 {
+		return q.kind != ""
 	}
 	terms := cmp.Or(q.terms, new(parked.Terms))
-	return terms.GrantFor > 0 || terms.By != parked.ByCaller && r.Pages.Site().HasAllow()
+	return q.kind == journal.Approve && (terms.GrantFor > 0 || terms.By != parked.ByCaller && r.Pages.Site().HasAllow())
 }
 
 // recallEarlier gives each confirmation what earlier calls got for an answer to it.

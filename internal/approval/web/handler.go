@@ -257,12 +257,21 @@ func (x *exchange) logFailure(culprit string, err error) {
 	answering := x.r.Method == http.MethodPost && x.signedIn
 	if answering || !errors.Is(x.r.Context().Err(), context.Canceled) {
 		x.log(slog.LevelError, culprit, "an approval page failed because of "+culprit,
-			slog.String("error", text.Printable(links.ReplaceAllString(err.Error(), "..."))))
+			slog.String("error", forLog(err)))
 	}
 }
 
+// forLog returns err as printable text with no link in it.
+func forLog(err error) string { return text.Printable(links.ReplaceAllString(err.Error(), "...")) }
+
 func (x *exchange) log(level slog.Level, kind, message string, attrs ...slog.Attr) {
 	x.flood.Log(x.r.Context(), x.lot.Guard().Logger(), "page:"+kind, level, "roundseal: "+message, attrs...)
+}
+
+// onceFor returns what f made at the first call with this key in m. Other calls wait for that.
+func onceFor[T any](m *sync.Map, key any, f func() T) T {
+	first, _ := m.LoadOrStore(key, sync.OnceValue(f))
+	return first.(func() T)()
 }
 
 // within calls a user's function, and gives up on it when ctx ends.

@@ -55,7 +55,7 @@ type finding struct {
 }
 
 func (s *search) find(item parked.Item) finding {
-	found, _ := s.rows.LoadOrStore(item.Link, sync.OnceValue(func() finding {
+	return onceFor(&s.rows, item.Link, func() finding {
 		if time.Now().After(s.until) {
 			return finding{outOfTime: true}
 		}
@@ -64,8 +64,7 @@ func (s *search) find(item parked.Item) finding {
 			s.partial.Store(true)
 		}
 		return finding{row: row}
-	}))
-	return found.(func() finding)()
+	})
 }
 
 // note takes the error from reading a list.

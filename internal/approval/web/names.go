@@ -3,7 +3,6 @@ package web
 import (
 	"cmp"
 	"context"
-	"sync"
 	"time"
 
 	"github.com/roundseal/roundseal"
@@ -17,7 +16,7 @@ func (s *publicSite) displayName(x *exchange, who roundseal.Principal) string {
 	if s.DisplayName == nil {
 		return ""
 	}
-	name, _ := x.names.LoadOrStore(who, sync.OnceValue(func() string {
+	return onceFor(&x.names, who, func() string {
 		ctx, cancel := context.WithTimeout(x.r.Context(), nameTimeout)
 		defer cancel()
 		name, err := within(ctx, func() (string, error) { return s.DisplayName(ctx, who), nil })
@@ -25,8 +24,7 @@ func (s *publicSite) displayName(x *exchange, who roundseal.Principal) string {
 			x.logFailure("Options.DisplayName", err)
 		}
 		return name
-	}))
-	return name.(func() string)()
+	})
 }
 
 // nameOf falls back on the name that the person at the browser knows themselves by. It

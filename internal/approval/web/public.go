@@ -11,7 +11,6 @@ import (
 	"github.com/roundseal/roundseal"
 	"github.com/roundseal/roundseal/internal/approval"
 	"github.com/roundseal/roundseal/internal/format/parked"
-	"github.com/roundseal/roundseal/internal/text"
 )
 
 // Public has the options of pages that the user's own server serves. Its functions
@@ -93,7 +92,7 @@ func (s *publicSite) Answered(ctx context.Context, request *approval.Request, de
 				return nil
 			}); err != nil {
 				s.lot.Guard().Fail(ctx, request.Call(), roundseal.CauseNotify,
-					errors.New("roundseal: Options.Answered failed, and the answer stands: "+text.Printable(links.ReplaceAllString(err.Error(), "..."))))
+					errors.New("roundseal: Options.Answered failed, and the answer stands: "+forLog(err)))
 			}
 		}
 	}()

@@ -3,7 +3,6 @@ package web
 import (
 	"cmp"
 	"context"
-	"slices"
 	"time"
 
 	"github.com/roundseal/roundseal/internal/approval"
@@ -77,7 +76,7 @@ func (x *exchange) rowOf(link string, justAnswered bool) (*row, *problem) {
 	if status.Decision != nil {
 		r.Facts, r.Comment = append(r.Facts, x.answerFacts(status.Decision)...), status.Decision.Comment
 	}
-	if slices.Contains([]approval.State{approval.Open, approval.Approved, approval.Lapsed, approval.Expired}, status.State) {
+	if showsExpiry(status.State) {
 		r.Facts = append(r.Facts, x.expiry(request))
 	}
 	if role == follower || status.State != approval.Open {

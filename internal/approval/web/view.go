@@ -154,10 +154,10 @@ func (x *exchange) addOutcome(v *view, request *approval.Request, status approva
 	if pending && v.Warning == "" && reloads(status) && x.site.expect(x, request.Link, approval.JustNow) {
 		x.w.Header().Set("Refresh", strconv.Itoa(int(approval.JustNow.Seconds())))
 	}
-	switch status.State {
-	case approval.Open, approval.Approved, approval.Lapsed, approval.Expired:
+	switch {
+	case showsExpiry(status.State):
 		v.Facts = append(v.Facts, x.expiry(request))
-	case approval.Taken:
+	case status.State == approval.Taken:
 		if round := status.Round; status.Again.Why == "" && !request.EndsOn(status.Decision) && round.EndedAtMs != 0 && (round.State == history.Finished || round.State == history.Failed) {
 			v.Facts = append(v.Facts, fact{Label: "Ended", Value: x.clock(round.At)})
 		}
@@ -218,6 +218,11 @@ func (x *exchange) caller(request *approval.Request) fact {
 		}
 	}
 	return caller
+}
+
+// showsExpiry reports whether the deadline is, or was, what ends a request in this state.
+func showsExpiry(state approval.State) bool {
+	return state == approval.Open || state == approval.Approved || state == approval.Lapsed || state == approval.Expired
 }
 
 func (x *exchange) expiry(request *approval.Request) fact {
