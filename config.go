@@ -40,7 +40,7 @@ type Config struct {
 	Policy Policy
 
 	// Adjust returns the policy for one call, given Policy with its defaults
-	// filled in. It runs when a call pauses or resumes, and sees no Token.
+	// filled in. It runs when a call pauses, resumes or finds a grant, and sees no Token.
 	Adjust func(Call, Policy) Policy
 
 	// Logger gets each rejection and failure or, past 100 of one kind in a minute,

@@ -36,9 +36,9 @@ type Options struct {
 
 	// Allow says who may see and decide a [Require], or a [Question] that is not
 	// [ByCaller]. It is asked when the page is opened, and again at the click. An
-	// inbox asks it about each open request, several at once, and gives it 2 seconds.
-	// The default, and the rule for every other question, is the caller: the same
-	// issuer and subject.
+	// inbox asks it about each open request, several at once, and gives it 2 seconds,
+	// or 5 for a ticked one. The default, and the rule for every other question, is the
+	// caller: the same issuer and subject.
 	Allow func(ctx context.Context, request Request, person roundseal.Principal) (bool, error)
 
 	// Notify, if set, is told once of each new request, to pass its link on; only a
