@@ -39,15 +39,6 @@ func newServer(ready string) (*Server, error) {
 	return &Server{Addr: addr, dir: dir, ready: ready}, err
 }
 
-// FreeAddr returns a loopback address that nothing listens on.
-func FreeAddr() (string, error) {
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		return "", err
-	}
-	return listener.Addr().String(), listener.Close()
-}
-
 // Port returns the port of Addr.
 func (s *Server) Port() string {
 	_, port, _ := net.SplitHostPort(s.Addr)
