@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"strings"
@@ -14,9 +15,18 @@ import (
 	"github.com/roundseal/roundseal"
 )
 
+// A sharedFile gets lines from all replicas. A kill can cut a write short at the
+// end of a page of memory, so each write starts a line of its own.
+type sharedFile struct{ file io.Writer }
+
+func (f sharedFile) Write(line []byte) (int, error) {
+	written, err := f.file.Write(append([]byte("\n"), line...))
+	return max(written-1, 0), err
+}
+
 // A ledger is the file in which all replicas note what they did. Each entry is one
 // write, so it outlives a kill.
-type ledger struct{ file *os.File }
+type ledger struct{ file sharedFile }
 
 // eventPaidEarlier counts the runs that found their key used.
 const eventPaidEarlier = "paid earlier"
@@ -79,7 +89,8 @@ func readEvidence(dir string) (evidence, error) {
 	}
 	for line := range strings.Lines(string(book)) {
 		var noted entry
-		switch err := json.Unmarshal([]byte(line), &noted); {
+		switch err := json.NewDecoder(strings.NewReader(strings.TrimSpace(line))).Decode(&noted); {
+		case errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF): // blank, or its replica died before it could act on it
 		case err != nil:
 			return e, fmt.Errorf("the ledger is damaged: %w", err)
 		case noted.Ran:

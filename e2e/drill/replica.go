@@ -59,7 +59,7 @@ func runReplica(argument string) error {
 	if err := errors.Join(json.Unmarshal([]byte(argument), &setup), errLedger, errSocket); err != nil {
 		return err
 	}
-	book := ledger{file}
+	book := ledger{sharedFile{file}}
 	guard, err := newGuard(context.Background(), setup, book)
 	if err != nil {
 		return err
@@ -83,7 +83,7 @@ func runReplica(argument string) error {
 }
 
 func newGuard(ctx context.Context, setup replicaSetup, book ledger) (*roundseal.Guard, error) {
-	logger := slog.New(flowHandler{slog.NewJSONHandler(os.Stderr, nil)})
+	logger := slog.New(flowHandler{slog.NewJSONHandler(sharedFile{os.Stderr}, nil)})
 	keys, errKeys := keyring.Watch(ctx, keyringFile, &keyring.Options{Interval: 200 * time.Millisecond, Logger: logger})
 	store, errStore := openStore(ctx, setup)
 	if err := errors.Join(errKeys, errStore); err != nil {
