@@ -6,7 +6,6 @@ import (
 	"github.com/roundseal/roundseal/ask"
 	"github.com/roundseal/roundseal/internal/asking"
 	"github.com/roundseal/roundseal/internal/describe"
-	"github.com/roundseal/roundseal/internal/format/parked"
 )
 
 // Destructive is the [Rule] that asks before each destructive tool, and lets any
@@ -18,8 +17,8 @@ func Destructive(ctx context.Context, call Call) error {
 	if !call.Destructive || call.ReadOnly {
 		return nil
 	}
-	if len(call.Arguments) > parked.MaxSize && describe.Exceeds(call.Arguments, asking.MaxShownMessage) {
-		return asking.ErrTooLarge // before describing them, which would cost many times their size
+	if describe.TooLarge(call.Arguments, asking.MaxShownMessage) {
+		return asking.ErrTooLarge
 	}
 	return ask.Require(ctx, "gate.Destructive", call.Describe())
 }

@@ -88,12 +88,12 @@ func (u *user) Announce(ctx context.Context, _ *approval.Place, request *approva
 
 func (*user) Answered(context.Context, *approval.Request, *parked.Decision) {}
 
-func (*user) Whose(string) (list, grants string) { return "", "" }
-func (*user) InInbox(string) bool                { return false }
-func (*user) Name() string                       { return "asktest" }
-func (*user) Admits(*roundseal.Principal) bool   { return true }
-func (*user) Offer(string) string                { return "" }
-func (*user) Announces() bool                    { return true }
-func (*user) HasAllow() bool                     { return true }
-func (*user) AwaitTab(context.Context, string)   {}
-func (*user) Zone() *time.Location               { return time.UTC }
+func (*user) Whose(string) (list, grants string)       { return "", "" }
+func (*user) InInbox(string) bool                      { return false }
+func (*user) Name() string                             { return "asktest" }
+func (*user) Admits(*roundseal.Principal) bool         { return true }
+func (*user) Offer(string) string                      { return "" }
+func (*user) Announces() bool                          { return true }
+func (*user) HasAllow() bool                           { return true }
+func (*user) AwaitTab(context.Context, string, func()) {}
+func (*user) Zone() *time.Location                     { return time.UTC }

@@ -92,6 +92,23 @@ func (l *Lot) ReportNo(ctx context.Context, r *Request, s Status) {
 	}
 }
 
+// ReportWithdrawal is ReportNo for a call that knows of a withdrawal only from the history.
+// If the store fails, that is left to the page and the next identical call.
+func (l *Lot) ReportWithdrawal(ctx context.Context, link string) {
+	if r, err := l.Open(ctx, link); err == nil {
+		_, _ = l.reportClaimed(ctx, r)
+	}
+}
+
+// reportClaimed is ReportNo with the status that the history gives, which it returns.
+func (l *Lot) reportClaimed(ctx context.Context, r *Request) (Status, error) {
+	s, err := l.claimedStatus(ctx, r)
+	if err == nil {
+		l.ReportNo(ctx, r, s)
+	}
+	return s, err
+}
+
 // reportNo gives a no to the audit log, unless that has been done or another is busy
 // with it. Until one succeeds, the click, each view of the page and the pick-up all try.
 func (l *Lot) reportNo(ctx context.Context, r *Request, s Status) (busy bool) {

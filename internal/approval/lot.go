@@ -90,8 +90,9 @@ type Site interface {
 	Whose(owner string) (list, grants string)
 
 	// AwaitTab holds up a call's last reply for a moment, if the pages may end with
-	// that, and the tab that answered link has yet to load the outcome.
-	AwaitTab(ctx context.Context, link string)
+	// that, and the tab that answered link has yet to load the outcome. If it does,
+	// it calls waiting first.
+	AwaitTab(ctx context.Context, link string, waiting func())
 
 	// HasAllow reports whether it can let someone other than the caller answer.
 	HasAllow() bool

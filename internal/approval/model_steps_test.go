@@ -109,13 +109,14 @@ func (w *world) pickUp(ctx context.Context, client *faulty.Client, on *replica, 
 	time.Sleep(w.work)
 	w.do(func() { r.returned = time.Now() })
 	writer.End(context.WithoutCancel(ctx), kept.Round{Ending: string(ending)})
-	w.leave(r, client, func() { page.End(ctx, ending) })
+	w.leave(r, client, func() { page.End(ctx, ending, func() {}) })
 	w.do(func() { r.ended = time.Now() })
 	w.Notef("a round ends as %q (dead: %t)", ending, on.Dead())
 }
 
 func (w *world) awaitWinner(ctx context.Context, client *faulty.Client, on *replica, r *request, page *approval.PickUp) {
-	round, err := on.lot.AwaitEnding(ctx, page.Request, page.Status, time.Now().Add(time.Second))
+	status, err := on.lot.AwaitEnding(ctx, page.Request, page.Status, time.Now().Add(time.Second))
+	round := status.Round
 	w.Notef("a call that came second is told %q, %v", round.State, err)
 	if w.checkError(on, client, err); err != nil || on.Dead() || client.Gone() {
 		return

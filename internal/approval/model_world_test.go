@@ -64,13 +64,13 @@ func (w *world) do(f func()) {
 	f()
 }
 
-func (*replica) Name() string                     { return "model" }
-func (*replica) Admits(*roundseal.Principal) bool { return true }
-func (*replica) Offer(link string) string         { return link }
-func (*replica) Announces() bool                  { return true }
-func (*replica) HasAllow() bool                   { return true }
-func (*replica) AwaitTab(context.Context, string) {}
-func (*replica) Zone() *time.Location             { return time.UTC }
+func (*replica) Name() string                             { return "model" }
+func (*replica) Admits(*roundseal.Principal) bool         { return true }
+func (*replica) Offer(link string) string                 { return link }
+func (*replica) Announces() bool                          { return true }
+func (*replica) HasAllow() bool                           { return true }
+func (*replica) AwaitTab(context.Context, string, func()) {}
+func (*replica) Zone() *time.Location                     { return time.UTC }
 
 func (*replica) InInbox(string) bool                { return false }
 func (*replica) Whose(string) (list, grants string) { return "", "" }

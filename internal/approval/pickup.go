@@ -44,15 +44,15 @@ func (p *PickUp) Begin(ctx context.Context) {
 	p.note(limited, "")
 }
 
-// End notes how the call's round ended, and then leaves.
-func (p *PickUp) End(ctx context.Context, ending history.State) {
+// End notes how the call's round ended, and then leaves. Waiting is as for [Site.AwaitTab].
+func (p *PickUp) End(ctx context.Context, ending history.State, waiting func()) {
 	p.staying.Stop()
 	limited, cancel := writing(ctx, p.index.call.Principal)
 	defer cancel()
 	p.note(limited, ending)
 	p.logFailure(limited, p.index.lot.trim(limited, p.Request, p.Status.stored))
 	if ending != history.Paused { // before leaving, since the client may hang up meanwhile
-		p.index.lot.site.AwaitTab(ctx, p.Link)
+		p.index.lot.site.AwaitTab(ctx, p.Link, waiting)
 	}
 	p.Leave(ctx)
 }

@@ -69,7 +69,7 @@ func (l *Lot) status(ctx context.Context, r *Request, mayBeTaken func(*parked.De
 			return s, err
 		}
 		if s.Again = r.askedAgainIn(rounds); rounds[0].Withdrawn && !d.Withdrawn { // which is not in the decision yet, or was erased there
-			s.Decision = new(withdrawal(parked.Decision{Time: s.Round.At, Approver: r.Caller}))
+			s.Decision = new(withdrawal(parked.Decision{Time: s.Round.At, Approver: r.Caller, Comment: s.Round.Comment}))
 			s.Decision.Reported = d.Reported
 		}
 	}
@@ -79,7 +79,7 @@ func (l *Lot) status(ctx context.Context, r *Request, mayBeTaken func(*parked.De
 	case d == nil:
 		s.State = Open
 	case s.Decision.Withdrawn:
-		s.State = Withdrawn
+		s.State, s.Round.Withdrawn = Withdrawn, true // also if the round's own write failed
 	case s.Round.State != history.NotStarted:
 		s.State = Taken
 	case !d.Accepted:
@@ -219,21 +219,32 @@ func (l *Lot) Await(ctx context.Context, r *Request, deadline time.Time) Status 
 // startGrace is how long a call that has lost a claim waits at least for the winner's start.
 const startGrace = 500 * time.Millisecond
 
-// AwaitEnding waits for the call that has claimed the request's token, until the
-// deadline if that call is running. It logs an unknown outcome.
-func (l *Lot) AwaitEnding(ctx context.Context, r *Request, s Status, deadline time.Time) (_ history.Round, err error) {
+// AwaitEnding waits for whoever has claimed the request's token, until the deadline if
+// that is a running call. It logs an unknown outcome. It also reports a withdrawal,
+// whose replica may have got no further than the history.
+func (l *Lot) AwaitEnding(ctx context.Context, r *Request, s Status, deadline time.Time) (_ Status, err error) {
 	limited, cancel := context.WithDeadline(ctx, later(deadline, time.Now()).Add(startGrace))
 	defer cancel()
 	s.Round.ID = cmp.Or(s.Round.ID, r.TokenID)
 	s.Round, err = l.book.Await(limited, s.Round, deadline, func(ctx context.Context) (history.Round, error) {
-		s, err := l.status(ctx, r, func(*parked.Decision) bool { return true })
+		s, err := l.claimedStatus(ctx, r)
 		return s.Round, err
 	})
+	if s.Round.Withdrawn && err == nil {
+		return l.reportClaimed(ctx, r)
+	}
 	if s.State != Taken && (s.Round.State == history.NotStarted || s.Round.State == history.Unknown) {
 		s.Round.State, err = l.noteLostClaim(ctx, r, s)
 	}
 	l.logIfUnknown(ctx, r, s)
-	return s.Round, err
+	return s, err
+}
+
+// claimedStatus is the status of a request whose token is known to be claimed.
+func (l *Lot) claimedStatus(ctx context.Context, r *Request) (Status, error) {
+	ctx, cancel := context.WithTimeout(ctx, shelf.Timeout)
+	defer cancel()
+	return l.status(ctx, r, func(*parked.Decision) bool { return true })
 }
 
 // noteLostClaim is for a winner that has written nothing, and may be dead. Claims

@@ -36,8 +36,8 @@ func (l *Lot) Withdraw(ctx context.Context, r *Request, proposal parked.Decision
 	if !ours {
 		return l.withdrawYes(ctx, r, proposal)
 	}
-	_, _ = l.claim(ctx, r)                  // the refusal stands anyway, but so the call's earlier pages learn of it
-	if len(r.stored.Value) > maxUntrimmed { // not after a yes, whose approver Allow could then not be asked about
+	_, _ = l.claim(ctx, r, proposal.Comment) // the refusal stands anyway, but so the call's earlier pages learn of it
+	if len(r.stored.Value) > maxUntrimmed {  // not after a yes, whose approver Allow could then not be asked about
 		ctx, cancel := writing(ctx, r.index.call.Principal)
 		defer cancel()
 		decision, _ := l.decisions.Get(ctx, l.id(r.Link))
@@ -52,7 +52,7 @@ func (l *Lot) withdrawYes(ctx context.Context, r *Request, proposal parked.Decis
 	if err != nil || s.State != Approved {
 		return false, err
 	}
-	noted, err := l.claim(ctx, r)
+	noted, err := l.claim(ctx, r, proposal.Comment)
 	switch _, spent := errors.AsType[*roundseal.Repeat](err); {
 	case spent:
 		_, _ = l.AwaitEnding(ctx, r, s, time.Now()) // so that the page can say by whom
@@ -71,8 +71,8 @@ func (l *Lot) withdrawYes(ctx context.Context, r *Request, proposal parked.Decis
 }
 
 // claim spends the request's token, and ends its round as withdrawn.
-func (l *Lot) claim(ctx context.Context, r *Request) (noted bool, _ error) {
-	call, writer := r.Call(), &history.Writer{Attended: true, FromPage: true, Withdraws: true}
+func (l *Lot) claim(ctx context.Context, r *Request, comment string) (noted bool, _ error) {
+	call, writer := r.Call(), &history.Writer{Attended: true, FromPage: true, Withdraws: true, Comment: comment}
 	call.Token = r.Token
 	_, err := l.guard.Resume(history.With(ctx, writer), call, nil)
 	return writer.Stored(), err

@@ -11,6 +11,8 @@ import (
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/roundseal/roundseal/internal/format/parked"
 )
 
 // Call returns a question that names the tool and then has one argument a
@@ -51,6 +53,12 @@ func (v *Value) flatList() string {
 		out.WriteString("\n- " + verbatim(prompt.label(&v.Items[i])) + ": " + verbatim(prompt.flat(&v.Items[i])))
 	}
 	return out.String()
+}
+
+// TooLarge reports whether arguments fit neither a page nor a client's limit of characters.
+// Ask before describing them, which would cost many times their size.
+func TooLarge(arguments []byte, limit int) bool {
+	return len(arguments) > parked.MaxSize && Exceeds(arguments, limit)
 }
 
 // Exceeds reports whether [Call] is sure to write more than limit characters for

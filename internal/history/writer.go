@@ -30,8 +30,9 @@ type Writer struct {
 	FromPage bool
 
 	// Withdraws is set beside FromPage if the token is claimed so that no call can.
-	// The round then ends as it starts.
+	// The round then ends as it starts, with the Comment.
 	Withdraws bool
+	Comment   string
 
 	// Waiting is called before Resume waits for another's round.
 	Waiting func()
@@ -111,7 +112,7 @@ func (w *Writer) Start(ctx context.Context) {
 	w.round.StartedAtMs = time.Now().UnixMilli()
 	ctx, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	if w.stop = cancel; w.Withdraws {
-		w.End(context.WithoutCancel(ctx), kept.Round{Ending: string(Failed), NotEntered: true, PastAYes: w.pastAYes, Withdrawn: true})
+		w.End(context.WithoutCancel(ctx), kept.Round{Ending: string(Failed), NotEntered: true, PastAYes: w.pastAYes, Withdrawn: true, Comment: w.Comment})
 		return
 	}
 	if w.renew(ctx); !w.Attended {

@@ -13,8 +13,11 @@ const (
 	codeMissingCapability = -32021
 )
 
-// ErrUnread is the [Reply.Err] of an isError result that is more than one text.
+// ErrUnread is the [Reply.Err] of an isError result whose text is not read.
 var ErrUnread = errors.New("an isError result")
+
+// ErrNotEntered is from an [Exchange.Run] whose call was canceled before the handler got it.
+var ErrNotEntered = errors.New("the call was canceled before its handler got it")
 
 // An Error is a JSON-RPC error of ours, for an adapter to put in its SDK's type.
 type Error struct {

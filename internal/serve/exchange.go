@@ -70,8 +70,8 @@ type Exchange[R, Q any] interface {
 	// Send asks an old client q, as a request from the server.
 	Send(ctx context.Context, q Q) (answer any, err error)
 
-	// Waiting is called once, before the request first waits: for an old client's
-	// answer, at a page, or for a round that another request is running.
+	// Waiting is called before each wait: for an old client's answer, at a page, for a
+	// round that another request is running, or for a tab to load the outcome.
 	Waiting(ctx context.Context)
 
 	// Progress notifies the client, if the request has a progress token. It is called
@@ -119,7 +119,8 @@ func (t Tool) destructive() bool {
 	return !t.readOnly() && (t.DestructiveHint == nil || *t.DestructiveHint)
 }
 
-func (t Tool) describe(call roundseal.Call) gate.Call {
+// Describe returns a call of t as a rule gets it.
+func (t Tool) Describe(call roundseal.Call) gate.Call {
 	described := gate.Call{
 		Tool: call.Target, Title: t.Title,
 		ReadOnly: t.readOnly(), Destructive: t.destructive(),

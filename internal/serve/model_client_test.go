@@ -116,8 +116,8 @@ func (w *world) send(x *request) {
 	}
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if waited := w.Fault.Kind == "" && !x.Claimed.Load() && !w.idle && time.Since(x.began) > time.Second; x.waits > 1 || waited && x.waits == 0 {
-		w.Failf("the exchange was told %d times that it waits", x.waits)
+	if waited := w.Fault.Kind == "" && !x.Claimed.Load() && !w.idle && time.Since(x.began) > time.Second; waited && x.waits == 0 {
+		w.Failf("the exchange was not told that it waits")
 	}
 	var asks *question
 	for key, e := range r.Questions {

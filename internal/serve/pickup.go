@@ -38,19 +38,16 @@ func (s *server[R, Q]) awaitOther(ctx context.Context, page *approval.PickUp) st
 	if !page.Status.Round.Settled() {
 		s.startWaiting(ctx, textAwaitsCall)
 	}
-	round, err := s.Pages.AwaitEnding(ctx, page.Request, page.Status, s.waitUntil(ctx, page.Place))
+	status, err := s.Pages.AwaitEnding(ctx, page.Request, page.Status, s.waitUntil(ctx, page.Place))
 	if err != nil {
 		if ctx.Err() == nil {
 			s.Guard.Fail(ctx, s.call(ctx), roundseal.CauseStore, err)
 		}
 		return s.end(tell(textCannotSay, err))
 	}
+	round := status.Round
 	if round.Withdrawn {
-		page.Parked = nil // so that its decision is read
-		if _, status, err := s.Pages.Collect(ctx, page.Place); err == nil && status.State == approval.Withdrawn {
-			page.Status = status
-			s.Pages.ReportNo(ctx, page.Request, status)
-		}
+		page.Status = status
 		return s.withdrawn(ctx, page)
 	}
 	if round.State == history.Paused { // perhaps at the next page, which has then taken this one's place

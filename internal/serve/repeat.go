@@ -36,7 +36,7 @@ func (s *server[R, Q]) encode(ctx context.Context, reply Reply[R, Q], err error)
 // decode is the inverse of encode, or else says that the reply was not kept.
 func (s *server[R, Q]) decode(ctx context.Context, round history.Round) step[R, Q] {
 	if round.Withdrawn {
-		return s.end(tell(textWithdrawn, asking.ErrCanceled))
+		return s.end(tell(textWithdrawn+textComment(round.Comment), asking.ErrCanceled))
 	}
 	if round.Reply == nil {
 		return s.end(tell(textEnded(round.State), nil))
@@ -77,10 +77,13 @@ func (s *server[R, Q]) repeat(ctx context.Context, round history.Round, decision
 		if err != nil {
 			return s.end(Opaque(err))
 		}
+		link := round.NextLink
 		switch round, err = s.roundAfterPage(ctx, round); {
 		case err != nil:
 			s.Guard.Fail(ctx, s.call(ctx), roundseal.CauseStore, err)
 			return s.end(Opaque(err))
+		case round.Withdrawn:
+			s.Pages.ReportWithdrawal(ctx, link)
 		case round.State == history.NotStarted && place.Link == "":
 			return s.end(tell(textNotWaiting, nil))
 		case round.State == history.NotStarted:

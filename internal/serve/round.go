@@ -96,6 +96,6 @@ func (r *round[R, Q]) close(ctx context.Context, ending history.State, next step
 	}
 	r.history.End(context.WithoutCancel(ctx), record)
 	if r.page != nil {
-		r.page.End(ctx, ending)
+		r.page.End(ctx, ending, func() { r.exchange.Waiting(ctx) })
 	}
 }

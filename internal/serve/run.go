@@ -2,9 +2,11 @@ package serve
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"log/slog"
+	"maps"
 	"runtime"
 	"runtime/debug"
 
@@ -31,8 +33,19 @@ func (r *round[R, Q]) run(ctx context.Context) (none Reply[R, Q], _ error) {
 	}
 	running, done := r.despiteHangUp(ctx)
 	defer done()
-	r.entered = true
-	return r.exchange.Run(running, r.resumed.State, r.current.HandlerAnswers())
+	r.entered = true // also if it panics
+	reply, err := r.exchange.Run(running, r.resumed.State, withoutBlanks(r.current.HandlerAnswers()))
+	if r.entered = !errors.Is(err, ErrNotEntered); !r.entered {
+		return none, tell(textCanceled, err)
+	}
+	return reply, err
+}
+
+// withoutBlanks drops what askedFor has left of answers that have no action.
+func withoutBlanks(answers map[string]json.RawMessage) map[string]json.RawMessage {
+	answers = maps.Clone(answers)
+	maps.DeleteFunc(answers, func(_ string, answer json.RawMessage) bool { return MethodOf(answer) == "" })
+	return answers
 }
 
 // askAgain stands in for the handler of a pause that moves to a page.
@@ -67,7 +80,7 @@ func (r *round[R, Q]) passGate(ctx context.Context, tool Tool) error {
 		r.Guard.Fail(ctx, call, roundseal.CauseNoSubject, errors.New("roundseal: the gate refused a call whose caller is unknown"))
 		return tell(textGateFailed, r.describeErr)
 	}
-	refusal := r.applyRule(ctx, call, tool.describe(call))
+	refusal := r.applyRule(ctx, call, tool.Describe(call))
 	pending, fault := r.current.Pending()
 	switch {
 	case fault != nil:

@@ -48,6 +48,7 @@ const (
 	textAwaitsCall   = "Waiting for an earlier call that is still running"
 
 	textOtherFlow    = textThisDidNot + ": another request for this same call is already on a page, so the answers given here were not used. To go on with that one, " + textCallAgain
+	textCanceled     = textNotRun + " The client canceled the call before it could start."
 	textGateFailed   = textNotRun + " The server could not check whether it is allowed."
 	textGateInTask   = textNotRun + " It needs the user's confirmation, which cannot be asked in a task. If the tool allows it, call it without a task."
 	textTooLong      = textNotRun + " Its confirmation is over 16,000 characters, which is too long to show. Split it into smaller calls."

@@ -28,7 +28,6 @@ const (
 // A wait is all the waiting of one request.
 type wait struct {
 	ends     time.Time // all its pages share this
-	begun    bool      // the exchange has been told
 	crowded  bool      // waiting on would hold up other calls
 	progress float64
 	stop     func() // nil unless it is waiting now
@@ -39,10 +38,7 @@ func (s *server[R, Q]) startWaiting(ctx context.Context, why string) {
 	if s.wait.stop != nil {
 		return
 	}
-	if !s.wait.begun {
-		s.wait.begun = true
-		s.exchange.Waiting(ctx)
-	}
+	s.exchange.Waiting(ctx)
 	workers := s.exchange.Client(ctx).Workers
 	if workers > 0 {
 		s.wait.crowded = int(s.heldWorkers.Add(1)) > workers-spareWorkers

@@ -42,6 +42,9 @@ type Site interface {
 	// roleOf says what the person may do with a request. Its error is a *failure.
 	roleOf(context.Context, *exchange, *approval.Request) (role, error)
 
+	// service returns what to call the server, or "" for its audience or its program's name.
+	service() string
+
 	// displayName returns what to call someone, or "".
 	displayName(*exchange, roundseal.Principal) string
 

@@ -25,11 +25,14 @@ type Local struct {
 	// SparesTabs is set if Open need not be told of a page that a tab finds by itself, or
 	// leads to through the inbox. Without it there is no inbox.
 	SparesTabs bool
+
+	// Service, if set, returns what the pages call the server, or "" if that is not known yet.
+	Service func() string
 }
 
 // NewLocal returns a lot whose pages listen on loopback from first use. The link is their credential.
 func NewLocal(guard *roundseal.Guard, options Local) (_ *approval.Lot, err error) {
-	site := &localSite{secret: strings.ToLower(rand.Text()), tabs: tabs{opener: options.Open, spares: options.SparesTabs}}
+	site := &localSite{secret: strings.ToLower(rand.Text()), named: options.Service, tabs: tabs{opener: options.Open, spares: options.SparesTabs}}
 	site.lot, err = approval.New(guard, site, options.Always)
 	return site.lot, err
 }
@@ -38,6 +41,7 @@ func NewLocal(guard *roundseal.Guard, options Local) (_ *approval.Lot, err error
 type localSite struct {
 	lot     *approval.Lot
 	secret  string // the last segment of the inbox's address
+	named   func() string
 	tabs    tabs
 	traffic traffic
 
@@ -77,6 +81,13 @@ func (*localSite) roleOf(context.Context, *exchange, *approval.Request) (role, e
 
 func (*localSite) displayName(*exchange, roundseal.Principal) string { return "" }
 
+func (s *localSite) service() string {
+	if s.named == nil {
+		return ""
+	}
+	return s.named()
+}
+
 func (s *localSite) visited(link string) {
 	s.tabs.noteFetch(link)
 	s.traffic.arrived(link)
@@ -106,7 +117,9 @@ func (s *localSite) expect(x *exchange, link string, after time.Duration) bool {
 	return s.traffic.expect(x.r, link, after)
 }
 
-func (s *localSite) AwaitTab(ctx context.Context, link string) { s.traffic.awaitTab(ctx, link) }
+func (s *localSite) AwaitTab(ctx context.Context, link string, waiting func()) {
+	s.traffic.awaitTab(ctx, link, waiting)
+}
 
 func (s *localSite) URL(link string) (string, error) {
 	s.mu.Lock()

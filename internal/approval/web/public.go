@@ -54,7 +54,8 @@ func (*publicSite) Close() error                                 { return nil }
 func (*publicSite) servesHost(*exchange) bool                    { return true }
 func (*publicSite) afterClick() time.Duration                    { return 0 }
 func (*publicSite) expect(*exchange, string, time.Duration) bool { return true }
-func (*publicSite) AwaitTab(context.Context, string)             {}
+func (*publicSite) service() string                              { return "" }
+func (*publicSite) AwaitTab(context.Context, string, func())     {}
 
 // Admits refuses the anonymous caller, or strangers would get each other's yes and result.
 func (*publicSite) Admits(caller *roundseal.Principal) bool {

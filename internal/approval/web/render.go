@@ -54,7 +54,7 @@ func setCommonHeaders(header http.Header) {
 }
 
 func (h *handler) render(w http.ResponseWriter, status int, v view) {
-	v.Service = cmp.Or(h.lot.Guard().Audience(), strings.TrimSuffix(filepath.Base(os.Args[0]), ".exe"))
+	v.Service = cmp.Or(h.site.service(), h.lot.Guard().Audience(), strings.TrimSuffix(filepath.Base(os.Args[0]), ".exe"))
 	header := w.Header()
 	setCommonHeaders(header) // again, in case SignIn changed one
 	header.Set("Content-Type", "text/html; charset=utf-8")

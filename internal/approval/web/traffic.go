@@ -75,13 +75,13 @@ func (t *traffic) forgetOverdue() {
 }
 
 // awaitTab returns when link's tab has had its last page.
-func (t *traffic) awaitTab(ctx context.Context, link string) {
-	t.linger(ctx, func() bool { return time.Now().Before(t.expected[link].reply) })
+func (t *traffic) awaitTab(ctx context.Context, link string, waiting func()) {
+	t.linger(ctx, waiting, func() bool { return time.Now().Before(t.expected[link].reply) })
 }
 
 // drain returns when every tab has, and asks for no more reloads.
 func (t *traffic) drain() {
-	t.linger(context.Background(), func() bool {
+	t.linger(context.Background(), func() {}, func() bool {
 		t.closing = true
 		t.forgetOverdue()
 		return len(t.expected) > 0
@@ -89,13 +89,14 @@ func (t *traffic) drain() {
 }
 
 // linger waits while a request is served or a visit is expected, for at most maxLinger.
-func (t *traffic) linger(ctx context.Context, expected func() bool) {
+func (t *traffic) linger(ctx context.Context, waiting func(), expected func() bool) {
 	busy := func() bool {
 		t.mu.Lock()
 		defer t.mu.Unlock()
 		return expected() || t.serving > 0
 	}
 	for giveUp := time.Now().Add(maxLinger); busy() && ctx.Err() == nil && time.Now().Before(giveUp); {
+		waiting()
 		time.Sleep(lingerPoll)
 	}
 }

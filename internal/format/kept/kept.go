@@ -43,7 +43,9 @@ type Round struct {
 	PastAYes bool `json:"pastAYes,omitempty"`
 
 	// Withdrawn is set beside NotEntered if no call claimed the token, but its caller's withdrawal.
-	Withdrawn bool `json:"withdrawn,omitempty"`
+	// Comment came with that, so that whoever reports it has all of it.
+	Withdrawn bool   `json:"withdrawn,omitempty"`
+	Comment   string `json:"comment,omitempty"`
 
 	// Decisions has the id of each confirmation that the round rests on.
 	Decisions []string `json:"decisions,omitempty"`
