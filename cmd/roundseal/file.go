@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"github.com/roundseal/roundseal/internal/format/keyset"
@@ -90,4 +91,12 @@ func edit(path string, change func(set *keyset.Set, now time.Time) error) error 
 		tell("The file held bare secrets and is now a JWK Set. Their ids are unchanged, so their tokens still open.")
 	}
 	return nil
+}
+
+// isOneOf reports whether one of the open streams is this file.
+func isOneOf(file fs.FileInfo, streams ...*os.File) bool {
+	return slices.ContainsFunc(streams, func(stream *os.File) bool {
+		info, err := stream.Stat()
+		return err == nil && os.SameFile(file, info)
+	})
 }

@@ -1,8 +1,9 @@
-// Command roundseal makes and rotates keyrings, and explains why a token was
-// rejected. Run "roundseal help".
+// Command roundseal guards any stdio server's tools, makes and rotates keyrings, and
+// explains why a token was rejected. Run "roundseal help".
 //
 // Results go to standard output and messages to standard error. The exit code is
-// 0 for success, 1 if the answer is no or the work failed, and 2 for misuse.
+// 0 for success, 1 if the answer is no or the work failed, and 2 for misuse. That
+// of "wrap" is its server's.
 package main
 
 import (
@@ -19,25 +20,29 @@ import (
 
 func main() {
 	command, err := rootCommand().ExecuteC()
-	_, failed := errors.AsType[failure](err)
-	switch {
-	case err == nil:
-	case errors.Is(err, errNo):
-		os.Exit(1)
-	case failed:
-		tell("roundseal: %v", err)
-		os.Exit(1)
-	default:
-		tell("roundseal: %v\nRun '%s --help' for usage.", err, command.CommandPath())
-		os.Exit(2)
+	if err == nil {
+		return
 	}
+	ended, exits := errors.AsType[exit](err)
+	if !exits {
+		ended = exit{2, fmt.Errorf("%w\nRun '%s --help' for usage.", err, command.CommandPath())} //nolint:staticcheck // it is a sentence for the user
+	}
+	if ended.err != nil {
+		tell("roundseal: %v", ended.err)
+	}
+	os.Exit(ended.code)
+}
+
+// An exit ends a command with this code and, if there is an error, its text. Any other error is misuse.
+type exit struct {
+	code int
+	err  error
 }
 
 // errNo ends a command that has already printed its answer.
-var errNo = errors.New("no")
+var errNo = exit{code: 1}
 
-// A failure is an error in doing the work. Any other error is misuse.
-type failure struct{ error }
+func (e exit) Error() string { return fmt.Sprint("exit code ", e.code) }
 
 // work returns a cobra function that prints what run gathered, and marks run's
 // error as a failure.
@@ -51,26 +56,28 @@ func work(run func(out *output, args []string) error) func(*cobra.Command, []str
 		if err == nil || errors.Is(err, errNo) {
 			return err
 		}
-		return failure{err}
+		return exit{1, err}
 	}
 }
 
 func rootCommand() *cobra.Command {
 	root := &cobra.Command{
 		Use:   "roundseal",
-		Short: "Manage the keys that seal an MCP server's requestState",
-		Long: `Manage the keys that seal an MCP server's requestState, and inspect its tokens.
+		Short: "Guard an MCP server's tools, and manage the keys that seal its requestState",
+		Long: `Ask before the destructive tools of any stdio MCP server run. Manage the keys
+that seal a server's requestState, and inspect its tokens.
 
 The exit code is 0 for success, 1 if the answer is no or the work failed,
 and 2 for misuse.`,
-		Example: `  roundseal keys init keyring.json
+		Example: `  roundseal wrap --list -- npx -y @modelcontextprotocol/server-filesystem /tmp
+  roundseal keys init keyring.json
   roundseal keys rotate keyring.json
   roundseal inspect - < token.txt`,
 		Version:       version(),
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
-	root.AddCommand(keysCommand(), secretCommand(), inspectCommand())
+	root.AddCommand(wrapCommand(), keysCommand(), secretCommand(), inspectCommand())
 	root.SetFlagErrorFunc(func(_ *cobra.Command, err error) error {
 		if keyset.HoldsSecret(err.Error()) { // base64url can start with a dash
 			return errors.New("an argument is no valid flag, and is not shown, since it looks like keys")

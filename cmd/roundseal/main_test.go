@@ -15,7 +15,7 @@ import (
 )
 
 func TestMain(m *testing.M) {
-	testscript.Main(m, map[string]func(){"roundseal": main})
+	testscript.Main(m, map[string]func(){"roundseal": main, "server": scriptedServer})
 }
 
 func TestScripts(t *testing.T) {

@@ -35,7 +35,12 @@ func (o *output) table(rows [][]string) {
 
 func (o *output) json(value any) error {
 	encoded, err := json.MarshalIndent(value, "", "  ")
-	// JSON lets through controls that a terminal obeys, such as U+009B.
+	o.encoded(append(encoded, '\n'))
+	return err
+}
+
+// encoded escapes the controls that JSON lets through and a terminal obeys, such as U+009B.
+func (o *output) encoded(encoded []byte) {
 	for _, r := range string(encoded) {
 		if r == '\n' || unicode.IsPrint(r) {
 			o.WriteRune(r)
@@ -45,8 +50,6 @@ func (o *output) json(value any) error {
 			_, _ = fmt.Fprintf(o, `\u%04x`, unit)
 		}
 	}
-	o.WriteString("\n")
-	return err
 }
 
 // tell prints a message for the person at the terminal.
@@ -55,6 +58,9 @@ func tell(format string, args ...any) {
 		_, _ = fmt.Fprintln(os.Stderr, escape(line))
 	}
 }
+
+// oneLine keeps tell from starting a new line in value.
+func oneLine(value any) string { return escape(fmt.Sprint(value)) }
 
 // escape spells out the runes that do not print.
 func escape(s string) string {
