@@ -11,7 +11,6 @@ import (
 
 	"github.com/roundseal/roundseal"
 	"github.com/roundseal/roundseal/ask"
-	"github.com/roundseal/roundseal/e2e/internal/fixture"
 )
 
 type contact struct {
@@ -108,7 +107,7 @@ func TestWhatIsSentKeepsToTheSpecification(t *testing.T) {
 }
 
 func TestAHandWrittenURLGetsAnID(t *testing.T) {
-	inEachEra(t, kinds[:3], func(r *rig) {
+	inEachEra(t, withRelay(kinds[:3]), func(r *rig) {
 		p := r.talk(roundseal.Config{}, func(_ context.Context, in input) (output, error) {
 			if in.State != "" {
 				return output{Text: "back"}, nil
@@ -122,21 +121,23 @@ func TestAHandWrittenURLGetsAnID(t *testing.T) {
 }
 
 func TestTheOldestClientIsNotSentAMultipleChoice(t *testing.T) {
-	onTools(t, func(r *rig) {
+	onEach(t, withRelay(kinds[:2]), func(r *rig) {
 		r.version, r.first.Capabilities = "2025-06-18", `{"elicitation":{}}`
 		byHand := func(context.Context, input) (output, error) {
 			return output{Questions: questions{"q": []byte(`{"method":"elicitation/create","params":{"message":"?","requestedSchema":` +
 				`{"type":"object","properties":{"a":{"type":"array","items":{"type":"string","enum":["a"]}}}}}}`)}}, nil
 		}
-		for _, handler := range []fixture.Handler{askEverything, byHand} {
+		for _, handler := range r.styles(askEverything, byHand) {
 			r.wantIn(r.talk(roundseal.Config{}, handler).call().Error.Message, "multiple choice")
 		}
-		r.talk(roundseal.Config{}, transferWithAsk).gets("sent 1 to DE89", fill(`{"iban":"DE89"}`), yes)
+		for _, handler := range r.styles(transferWithAsk, transferByHand) {
+			r.talk(roundseal.Config{}, handler).gets("sent 1 to DE89", fill(`{"iban":"DE89"}`), yes)
+		}
 	})
 }
 
 func TestAFormWithNoFieldIsWarnedOfOnce(t *testing.T) {
-	inEachEra(t, kinds[:1], func(r *rig) {
+	inEachEra(t, withRelay(kinds[:1]), func(r *rig) {
 		r.talk(roundseal.Config{}, transferByHand).gets("sent 1 to DE89", fill(`{"iban":"DE89"}`), yes)
 		r.neverLogged("no field")
 		p := r.talk(roundseal.Config{}, func(_ context.Context, in input) (output, error) {

@@ -14,9 +14,9 @@ import (
 )
 
 func TestEachDecisionIsAuditedOnce(t *testing.T) {
-	inEachEra(t, threeKinds, func(r *rig) {
+	inEachEra(t, withRelayTools(threeKinds), func(r *rig) {
 		long := "a" + strings.Repeat("é", 1000)
-		p := r.talk(roundseal.Config{Audit: r.seen.audit}, new(action).after(func(ctx context.Context) error {
+		p := r.talk(roundseal.Config{Audit: r.seen.audit}, r.askFirst(func(ctx context.Context) error {
 			if err := ask.Require(ctx, "first", long); err != nil {
 				return err
 			}
@@ -27,7 +27,7 @@ func TestEachDecisionIsAuditedOnce(t *testing.T) {
 				return err
 			}
 			return ask.Require(ctx, "last", long)
-		}))
+		}, new(action).run))
 		iban := fill(`{"iban":"DE89"}`)
 		p.gets("done 1", yes, unticked, iban, yes)
 		p.call(yes, yes, iban, decline)
@@ -68,7 +68,7 @@ func TestANoIsAuditedEvenIfItIsNeverRead(t *testing.T) {
 }
 
 func TestAYesThatCannotBeAuditedDoesNotCount(t *testing.T) {
-	inEachEra(t, kinds[:2], func(r *rig) {
+	inEachEra(t, withRelay(kinds[:2]), func(r *rig) {
 		var act action
 		for _, audit := range []func(context.Context, roundseal.Decision) error{
 			func(context.Context, roundseal.Decision) error { return errors.New("the table is full") },
@@ -81,7 +81,11 @@ func TestAYesThatCannotBeAuditedDoesNotCount(t *testing.T) {
 				return nil // a careless rule
 			}} {
 				r.options.Gate = rule
-				p := r.talk(roundseal.Config{Audit: audit}, act.after(map[bool]func(context.Context) error{true: require, false: nothing}[rule == nil]))
+				handler := act.after(nothing)
+				if rule == nil {
+					handler = r.askFirst(require, handler)
+				}
+				p := r.talk(roundseal.Config{Audit: audit}, handler)
 				if got := p.call(yes); got.Error.Message != "Internal error" || strings.Contains(got.Body, "table") {
 					r.Error(got.Body)
 				}
@@ -117,14 +121,14 @@ func TestWithoutAuditAConfirmAddsNoEvent(t *testing.T) {
 }
 
 func TestAnOldClientsNoIsAuditedThoughItThenFallsSilent(t *testing.T) {
-	onEach(t, kinds[:1], func(r *rig) {
+	onEach(t, withRelay(kinds[:1]), func(r *rig) {
 		var a action
 		r.version = old
 		c := fleet()
 		c.Audit, c.Policy.TTL = r.seen.audit, 500*time.Millisecond
-		r.talk(c, a.after(func(ctx context.Context) error {
+		r.talk(c, r.askFirst(func(ctx context.Context) error {
 			return errors.Join(ask.Confirm(ctx, "a", "A?"), ask.Confirm(ctx, "b", "B?"))
-		})).call(decline, silence)
+		}, a.run)).call(decline, silence)
 		if got := r.seen.verdicts(); got != "a=declined" {
 			r.Errorf("audit has %q", got)
 		}

@@ -74,7 +74,7 @@ func TestFinishedRequestsGiveTheirRoomBack(t *testing.T) {
 }
 
 func TestTheGateRefusesWhatNothingCouldShow(t *testing.T) {
-	onEach(t, kinds[:1], func(r *rig) {
+	onEach(t, withRelay(kinds[:1]), func(r *rig) {
 		var act action
 		r.options.Gate = gate.Destructive
 		s := r.withPages(fleet(), approve.Options{}, act.after(nothing))

@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -27,7 +28,7 @@ const (
 )
 
 func TestTheGateGuardsHandlersOfEveryStyle(t *testing.T) {
-	inEachEra(t, kinds[:2], func(r *rig) {
+	inEachEra(t, withRelay(kinds[:2]), func(r *rig) {
 		r.options.Gate = gate.Destructive
 		var act action
 		p := r.talk(roundseal.Config{}, act.after(nothing))
@@ -36,7 +37,7 @@ func TestTheGateGuardsHandlersOfEveryStyle(t *testing.T) {
 		p.gets("done 1", yes)
 		r.wantIn(p.asked[0].Message, "op", "amount: 1")
 
-		for _, handler := range []fixture.Handler{transferWithAsk, transferByHand} {
+		for _, handler := range r.styles(transferWithAsk, transferByHand) {
 			r.seen.decisions = nil
 			r.talk(roundseal.Config{Audit: r.seen.audit}, handler).gets("sent 1 to DE89", yes, fill(`{"iban":"DE89"}`), yes)
 			if got := r.seen.verdicts(); strings.Count(got, gateKey+"=approved") != 1 {
@@ -44,14 +45,14 @@ func TestTheGateGuardsHandlersOfEveryStyle(t *testing.T) {
 			}
 		}
 	})
-	inEachEra(t, kinds[2:4], func(r *rig) {
+	inEachEra(t, withRelay(kinds[2:4]), func(r *rig) {
 		r.options.Gate = func(context.Context, gate.Call) error { return errors.New("only tools meet the gate") }
 		r.talk(roundseal.Config{}, new(action).after(nothing)).gets("done 1")
 	})
 }
 
 func TestAYesAtTheGateCoversOnlyItsCall(t *testing.T) {
-	onTools(t, func(r *rig) {
+	onEach(t, withRelay(kinds[:2]), func(r *rig) {
 		r.options.Gate = gate.Destructive
 		var act action
 		r.serve(roundseal.Config{}, act.after(nothing))
@@ -76,6 +77,10 @@ func addTool(s fixture.Server, annotations string, act *action) {
 		})
 	case fixture.MCPGo:
 		s.AddTool(fixture.Convert[mark3.Tool](wire), act.mcpGoTool)
+	case fixture.Relay:
+		s.AddTool(wire, func(context.Context, input) (any, error) {
+			return json.RawMessage(fmt.Sprintf(`{"content":[{"type":"text","text":"done %d"}]}`, act.Add(1))), nil
+		})
 	}
 }
 
@@ -84,9 +89,9 @@ func (a *action) mcpGoTool(context.Context, mark3.CallToolRequest) (*mark3.CallT
 }
 
 func TestTheGateReadsTheAnnotationsThatHoldNow(t *testing.T) {
-	onEach(t, kinds[:1], func(r *rig) {
+	onEach(t, withRelay(kinds[:1]), func(r *rig) {
 		r.options.Gate = gate.Destructive
-		s := must(r.options.New(r.sdk, r.guard(roundseal.Config{}), nil))
+		s := newServer(r.sdk, r.options, r.guard(roundseal.Config{}), nil)
 		r.listen(s.HTTP(false))
 		for _, tc := range []struct {
 			annotations string
@@ -105,7 +110,7 @@ func TestTheGateReadsTheAnnotationsThatHoldNow(t *testing.T) {
 }
 
 func TestARuleThatDoesNotReturnNilRefuses(t *testing.T) {
-	inEachEra(t, kinds[:2], func(r *rig) {
+	inEachEra(t, withRelay(kinds[:2]), func(r *rig) {
 		var act action
 		under := func(rule gate.Rule) *peer {
 			r.options.Gate = rule
@@ -133,12 +138,13 @@ func TestARuleThatDoesNotReturnNilRefuses(t *testing.T) {
 }
 
 func TestARuleSeesItsOwnCopyOfTheCall(t *testing.T) {
-	onTools(t, func(r *rig) {
+	onEach(t, withRelay(kinds[:2]), func(r *rig) {
 		r.options.Gate = func(ctx context.Context, call gate.Call) error {
-			if call.Tool != r.first.Target || call.Principal.Subject != "alice" || string(call.Arguments) != `{"amount":1}` {
+			caller := cmp.Or(call.Principal, new(roundseal.Principal))
+			if call.Tool != r.first.Target || caller.Subject != r.first.User || string(call.Arguments) != `{"amount":1}` {
 				r.Errorf("%+v", call)
 			}
-			call.Principal.Subject, call.Arguments[10] = "bob", '9'
+			caller.Subject, call.Arguments[10] = "bob", '9'
 			return require(ctx)
 		}
 		r.serve(roundseal.Config{}, func(_ context.Context, in input) (output, error) { return output{Text: amountOf(in)}, nil })

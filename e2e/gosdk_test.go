@@ -295,13 +295,14 @@ func TestGoSDKARefusalsResultStaysTheHandlers(t *testing.T) {
 	}
 }
 
-func TestGoSDKAReadThatAnOldClientAnsweredIsNotCacheable(t *testing.T) {
-	r := newRig(t, "gosdk", "resource")
-	r.version = old
-	got := r.talk(roundseal.Config{}, transferByHand).call(fill(`{"iban":"DE89"}`), yes)
-	if r.wantIn(got.Text(), "to DE89"); *got.Result.TTLMs != 0 || got.Result.CacheScope != "private" {
-		t.Error(got.Body)
-	}
+func TestAReadThatAnOldClientAnsweredIsNotCacheable(t *testing.T) {
+	onEach(t, []string{"gosdk/resource", "relay/resource"}, func(r *rig) {
+		r.version = old
+		got := r.talk(roundseal.Config{}, transferByHand).call(fill(`{"iban":"DE89"}`), yes)
+		if r.wantIn(got.Text(), "to DE89"); *got.Result.TTLMs != 0 || got.Result.CacheScope != "private" {
+			r.Error(got.Body)
+		}
+	})
 }
 
 func TestGoSDKAHandlerCannotMakeUnverifiedCredentialsAnonymous(t *testing.T) {

@@ -285,14 +285,15 @@ func TestIfTheStoreCannotSayThereIsNoGrant(t *testing.T) {
 }
 
 func TestARevocationAlsoEndsAGrantThatWasClickedBeforeIt(t *testing.T) {
-	r := newRig(t, "gosdk", "tool")
-	s := r.withPages(fleet(), approve.Options{}, new(action).after(offering(time.Hour)))
-	s.press(s.link(r.paying(1)), "grant")
-	s.revoke(s.grant()) // on the request's own page
-	r.finishes(r.paying(1), "done 2")
-	s.press(s.link(r.paying(2)), "grant")
-	r.finishes(r.paying(2), "done 3")
-	r.finishes(r.paying(3), "done 4")
+	onEach(t, []string{"gosdk/tool", "relay/tool"}, func(r *rig) {
+		s := r.withPages(fleet(), approve.Options{}, r.askFirst(offering(time.Hour), new(action).run))
+		s.press(s.link(r.paying(1)), "grant")
+		s.revoke(s.grant()) // on the request's own page
+		r.finishes(r.paying(1), "done 2")
+		s.press(s.link(r.paying(2)), "grant")
+		r.finishes(r.paying(2), "done 3")
+		r.finishes(r.paying(3), "done 4")
+	})
 }
 
 func TestAGrantNeedsByCaller(t *testing.T) {

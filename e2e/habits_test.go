@@ -21,7 +21,7 @@ import (
 
 const claudeCode, codex, langChain = "claude-code", "codex-mcp-client", "@langchain/mcp-adapters"
 
-// meet connects a peer with this name to a new server with public pages.
+// meet connects a peer with this name to a new server with a site.
 func (r *rig) meet(name string, opts approve.Options, handler fixture.Handler) (*site, *peer) {
 	r.first.Client = name
 	config := keeping()
@@ -30,9 +30,15 @@ func (r *rig) meet(name string, opts approve.Options, handler fixture.Handler) (
 	return s, r.connect(signedIn{s.replica(config, handler)})
 }
 
-// linkAfter wants a call with these answers to end in the text with a link.
+// linkAfter wants a call with these answers to end in the text with a link or, on the
+// relay, to open a page.
 func (p *peer) linkAfter(answers ...string) string {
 	p.Helper()
+	if p.sdk == relay {
+		return p.leaveAtPage(func() string { return p.call(answers...).Body }, func() {
+			p.write(fixture.Cancellation(1) + "\n" + `{"jsonrpc":"2.0","id":2,"method":"ping"}`) // whose response ends the wait
+		})
+	}
 	return linkPattern.FindString(p.told(p.call(answers...), "has not run", "link", "end your turn"))
 }
 
@@ -45,9 +51,9 @@ func (r *rig) decided(want string) {
 
 func TestARefusalThatNobodySawIsNoAnswer(t *testing.T) {
 	for name, refusal := range map[string]string{codex: decline, claudeCode: dismiss} {
-		inEachEra(t, threeKinds, func(r *rig) {
+		inEachEra(t, withRelayTools(threeKinds), func(r *rig) {
 			var act, runs action
-			s, p := r.meet(name, approve.Options{}, act.after(func(ctx context.Context) error { runs.Add(1); return require(ctx) }))
+			s, p := r.meet(name, approve.Options{}, r.askFirst(func(ctx context.Context) error { runs.Add(1); return require(ctx) }, act.run))
 			link := p.linkAfter(refusal) // and no prompt, although it declares URLs
 			r.ran(&runs, 1)
 			r.decided("")
@@ -64,8 +70,8 @@ func TestAnyOtherNoStands(t *testing.T) {
 		{codex, afterReading + decline, "declined"}, {claudeCode, afterReading + dismiss, "canceled"},
 		{codex, unticked, "declined"}, {"gemini-cli-mcp-client", decline, "declined"}, {"Claude-Code", decline, "declined"},
 	} {
-		inEachEra(t, kinds[:1], func(r *rig) {
-			_, p := r.meet(c.name, approve.Options{}, new(action).after(require))
+		inEachEra(t, withRelay(kinds[:1]), func(r *rig) {
+			_, p := r.meet(c.name, approve.Options{}, r.askFirst(require, new(action).run))
 			r.told(p.call(c.answer), "Do not try again")
 			r.decided("confirm=" + c.verdict)
 		})
@@ -73,19 +79,19 @@ func TestAnyOtherNoStands(t *testing.T) {
 }
 
 func TestAnUnseenRefusalStandsIfNoPageCanBeHad(t *testing.T) {
-	inEachEra(t, kinds[:1], func(r *rig) {
+	inEachEra(t, withRelay(kinds[:1]), func(r *rig) {
 		r.first.Client = codex
 		config := roundseal.Config{Audit: r.seen.audit}
-		r.told(r.talk(config, new(action).after(require)).call(decline), "declined, or the client did")
-		anonymous := r.connect(r.newSite(approve.Options{}).replica(config, new(action).after(require)))
+		r.told(r.talk(config, r.askFirst(require, new(action).run)).call(decline), "declined, or the client did")
+		anonymous := r.connect(r.newPublicSite(approve.Options{}).replica(config, r.askFirst(require, new(action).run)))
 		r.told(anonymous.call(decline), "declined, or the client did")
 		r.decided("confirm=declined confirm=declined")
 	})
 }
 
 func TestARefusalStandsIfItsTokenHasNoSendingTime(t *testing.T) {
-	onEach(t, kinds[:1], func(r *rig) {
-		r.newSite(approve.Options{}).replica(roundseal.Config{}, new(action).after(require))
+	onEach(t, withRelay(kinds[:1]), func(r *rig) {
+		r.newSite(approve.Options{}).replica(roundseal.Config{}, r.askFirst(require, new(action).run))
 		pause := r.asks(r.first, "confirm")
 		r.first.Client = codex
 		r.told(r.send(r.first.Retry(pause, `{"confirm":`+decline+`}`)), "declined")
@@ -93,12 +99,12 @@ func TestARefusalStandsIfItsTokenHasNoSendingTime(t *testing.T) {
 }
 
 func TestAnOldClientsRefusalsAreTimedOneByOne(t *testing.T) {
-	onEach(t, kinds[:1], func(r *rig) {
+	onEach(t, withRelay(kinds[:1]), func(r *rig) {
 		r.version = old
-		_, p := r.meet(codex, approve.Options{}, new(action).after(func(ctx context.Context) error {
+		_, p := r.meet(codex, approve.Options{}, r.askFirst(func(ctx context.Context) error {
 			_, err := ask.Form[account](ctx, "account", "Which account?")
 			return errors.Join(err, require(ctx))
-		}))
+		}, new(action).run))
 		r.told(p.call(afterReading+decline, decline), "declined")
 		r.first.Arguments = `{"amount":2}`
 		p.linkAfter(afterReading+fill(`{"iban":"DE89"}`), decline)
@@ -115,7 +121,7 @@ func TestAFormThatNobodySawGoesToAPage(t *testing.T) {
 }
 
 func TestAHandWrittenPauseThatNobodySawMovesWithNoRun(t *testing.T) {
-	inEachEra(t, kinds[:1], func(r *rig) {
+	inEachEra(t, withRelay(kinds[:1]), func(r *rig) {
 		if r.sdk == "gosdk" && r.version == old {
 			return // the SDK's bridge asks by itself
 		}
@@ -137,7 +143,7 @@ func TestAHandWrittenPauseThatNobodySawMovesWithNoRun(t *testing.T) {
 const fourArguments = `{"amount":1,"currency":"EUR","memo":"rent","to":"ACME-7731"}`
 
 func TestAConfirmationThatWouldBeCutGoesToAPage(t *testing.T) {
-	inEachEra(t, kinds[:1], func(r *rig) {
+	inEachEra(t, withRelay(kinds[:1]), func(r *rig) {
 		r.options.Gate, r.first.Capabilities = gate.Destructive, formsOnly
 		s, p := r.meet(claudeCode, approve.Options{}, new(action).after(nothing))
 		r.first.Arguments = `{"amount":1,"currency":"EUR","to":"ACME-7731"}`
@@ -159,7 +165,7 @@ func TestAConfirmationThatWouldBeCutGoesToAPage(t *testing.T) {
 }
 
 func TestWithNoPageACutConfirmationSaysSo(t *testing.T) {
-	inEachEra(t, kinds[:1], func(r *rig) {
+	inEachEra(t, withRelay(kinds[:1]), func(r *rig) {
 		r.options.Gate, r.first.Client, r.first.Arguments = gate.Destructive, claudeCode, fourArguments
 		asksInTheClient := func(p *peer) {
 			r.Helper()
@@ -171,7 +177,7 @@ func TestWithNoPageACutConfirmationSaysSo(t *testing.T) {
 		}
 		handler := func() fixture.Handler { return new(action).after(nothing) }
 		asksInTheClient(r.talk(roundseal.Config{}, handler()))
-		asksInTheClient(r.connect(r.newSite(approve.Options{}).replica(roundseal.Config{}, handler()))) // as nobody
+		asksInTheClient(r.connect(r.newPublicSite(approve.Options{}).replica(roundseal.Config{}, handler()))) // as nobody
 
 		var link string
 		asksInTheClient(r.connect(r.withLocalPages(roundseal.Config{}, handler(), func(url string) error {
@@ -185,7 +191,7 @@ func TestWithNoPageACutConfirmationSaysSo(t *testing.T) {
 }
 
 func TestACutConfirmationReachesTheClientWhateverKeepsItFromAPage(t *testing.T) {
-	onEach(t, kinds[:1], func(r *rig) {
+	onEach(t, withRelay(kinds[:1]), func(r *rig) {
 		r.options.Gate, r.first.Client, r.first.Capabilities = gate.Destructive, claudeCode, formsOnly
 		s := r.newSite(approve.Options{})
 		s.replica(roundseal.Config{}, new(action).after(nothing))
@@ -231,10 +237,14 @@ func TestAHandlerThatDoesNotAskAgainAfterAnUnseenRefusalIsLogged(t *testing.T) {
 // withLocalPages returns a server whose pages are shown by open.
 func (r *rig) withLocalPages(config roundseal.Config, handler fixture.Handler, open func(string) error) fixture.Server {
 	guard := r.guard(config)
-	pages := must(approve.Local(guard, &approve.LocalOptions{Open: open}))
+	r.useLocalPages(guard, approve.LocalOptions{Open: open})
+	return r.server(guard, handler)
+}
+
+func (r *rig) useLocalPages(guard *roundseal.Guard, opts approve.LocalOptions) {
+	pages := must(approve.Local(guard, &opts))
 	r.Cleanup(func() { go pages.Close() }) //nolint:errcheck // it would wait for a reload that no test makes
 	r.options.Pages = pages
-	return r.server(guard, handler)
 }
 
 func TestAClientThatReusesAnswersIsNeverAsked(t *testing.T) {
@@ -313,11 +323,11 @@ func TestWhatARefusedPromptCannotUndoOrStart(t *testing.T) {
 }
 
 func TestAClientGetsControlCharactersAsEscapesAndNoBlankLine(t *testing.T) {
-	inEachEra(t, kinds[:1], func(r *rig) {
+	inEachEra(t, withRelay(kinds[:1]), func(r *rig) {
 		const plain = "می\u200cخواهم ❤\ufe0f\n"
-		p := r.talk(keeping(), new(action).after(func(ctx context.Context) error {
+		p := r.talk(keeping(), r.askFirst(func(ctx context.Context) error {
 			return ask.Require(ctx, "confirm", plain+"\x1b[2J\r\u009b\u202e\u2066\u200f\u2028")
-		}))
+		}, new(action).run))
 		p.gets("done 1", yes)
 		p.gets("done 2", yes)
 		if notice, message, _ := strings.Cut(p.asked[0].Message, "\n"); !strings.Contains(notice, "already") || message != plain+`\x1b[2J\r\u009b\u202e\u2066\u200f\u2028` {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"io"
 	"log"
 	"log/slog"
 	"maps"
@@ -29,7 +30,7 @@ const stdioVariable = "ROUNDSEAL_TEST_STDIO_SDK"
 
 func TestMain(m *testing.M) {
 	if sdk := os.Getenv(stdioVariable); sdk != "" {
-		server := must(fixture.New(sdk, must(roundseal.NewGuard(roundseal.Config{})), flows))
+		server := newServer(sdk, fixture.Options{}, must(roundseal.NewGuard(roundseal.Config{})), flows)
 		if err := server.Stdio(context.Background(), os.Stdin, os.Stdout); err != nil {
 			log.Fatal(err)
 		}
@@ -126,6 +127,7 @@ type rig struct {
 	first    rawclient.Request
 	version  string          // of a peer
 	options  fixture.Options // of the next server
+	opened   chan string     // the links of a site on the relay
 	seen     witness
 }
 
@@ -180,16 +182,23 @@ func newRig(t *testing.T, sdk, kind string) *rig {
 		"resource": {Method: "resources/read", Target: "test://op"},
 		"template": {Method: "resources/read", Target: "test://op/7"},
 	}[kind]
-	first.User = "alice"
+	if sdk != relay {
+		first.User = "alice"
+	}
 	return &rig{T: t, sdk: sdk, first: first, log: new(logBuffer)}
 }
 
 var kinds = []string{"tool", "typed", "prompt", "resource", "template"}
 
-// onEach runs test for these kinds of operation on both SDKs.
+// onEach runs test for these kinds of operation on both SDKs, or on the one server
+// that a kind names, as "relay/tool" does.
 func onEach(t *testing.T, kinds []string, test func(*rig)) {
-	for _, sdk := range fixture.SDKs {
-		for _, kind := range kinds {
+	for _, kind := range kinds {
+		sdks := fixture.SDKs
+		if only, rest, named := strings.Cut(kind, "/"); named {
+			sdks, kind = []string{only}, rest
+		}
+		for _, sdk := range sdks {
 			t.Run(sdk+"/"+kind, func(t *testing.T) { test(newRig(t, sdk, kind)) })
 		}
 	}
@@ -205,6 +214,9 @@ func (r *rig) guard(config roundseal.Config) *roundseal.Guard {
 }
 
 func (r *rig) listen(handler http.Handler) {
+	if session, ok := handler.(io.Closer); ok {
+		r.Cleanup(func() { _ = session.Close() })
+	}
 	server := httptest.NewServer(handler)
 	r.Cleanup(server.Close)
 	r.url = server.URL
@@ -216,7 +228,7 @@ func (r *rig) serve(config roundseal.Config, handler fixture.Handler) {
 }
 
 func (r *rig) server(guard *roundseal.Guard, handler fixture.Handler) fixture.Server {
-	return must(r.options.New(r.sdk, guard, map[string]fixture.Handler{"op": handler, "other": handler}))
+	return newServer(r.sdk, r.options, guard, map[string]fixture.Handler{"op": handler, "other": handler})
 }
 
 func (r *rig) send(request rawclient.Request) rawclient.Response {

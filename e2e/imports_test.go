@@ -81,3 +81,23 @@ func TestPackagesBringInOnlyWhatTheyNeed(t *testing.T) {
 		t.Errorf("only %d packages were found", checked)
 	}
 }
+
+func TestOnlyTheCommandLinksCELAndTheRelay(t *testing.T) {
+	wrapParts := func(dirs ...string) (found []string) {
+		list := exec.Command("go", append([]string{"list", "-deps"}, dirs...)...)
+		list.Dir = ".."
+		for _, path := range strings.Fields(string(must(list.Output()))) {
+			if strings.HasPrefix(path, "cel.dev/cel-go/cel") || path == ourModule+"/internal/relay" {
+				found = append(found, path)
+			}
+		}
+		return found
+	}
+	var library []string
+	for dir := range needs {
+		library = append(library, "./"+dir)
+	}
+	if inLibrary, inCommand := wrapParts(library...), wrapParts("./cmd/roundseal"); inLibrary != nil || len(inCommand) < 2 {
+		t.Errorf("the library links %q, and the command %q", inLibrary, inCommand)
+	}
+}

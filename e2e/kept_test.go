@@ -24,6 +24,7 @@ import (
 	"github.com/roundseal/roundseal"
 	"github.com/roundseal/roundseal/ask"
 	"github.com/roundseal/roundseal/e2e/internal/fixture"
+	"github.com/roundseal/roundseal/gate"
 	"github.com/roundseal/roundseal/internal/testkit/rawclient"
 	"github.com/roundseal/roundseal/replay"
 )
@@ -57,7 +58,7 @@ func (r *rig) repeats(request rawclient.Request) rawclient.Response {
 }
 
 func TestARetryGetsEachReplyAgain(t *testing.T) {
-	onEachTransfer(t, func(r *rig, transfer fixture.Handler) {
+	onEachTransfer(t, withRelay(kinds), func(r *rig, transfer fixture.Handler) {
 		var runs action
 		r.serve(keeping(), func(ctx context.Context, in input) (output, error) {
 			runs.Add(1)
@@ -72,7 +73,9 @@ func TestARetryGetsEachReplyAgain(t *testing.T) {
 		bob, elsewhere, changed, otherAnswer := final, final, final, final
 		bob.User, elsewhere.Target = "bob", strings.Replace(final.Target, "op", "other", 1)
 		changed.Arguments, otherAnswer.Answers = `{"amount":"2"}`, `{"confirm":`+decline+`}`
-		r.rejects(bob, roundseal.ReasonUnauthentic)
+		if r.sdk != relay {
+			r.rejects(bob, roundseal.ReasonUnauthentic)
+		}
 		r.rejects(elsewhere, roundseal.ReasonUnauthentic)
 		r.rejects(otherAnswer, roundseal.ReasonReplayed)
 		if !r.isResource() {
@@ -85,15 +88,15 @@ func TestARetryGetsEachReplyAgain(t *testing.T) {
 }
 
 func TestARetryGetsAnErrorARefusalOrAFormAgain(t *testing.T) {
-	onEach(t, kinds, func(r *rig) {
+	onEach(t, withRelayTools(kinds), func(r *rig) {
 		var failure error
-		r.serve(keeping(), new(action).after(func(ctx context.Context) error {
+		r.serve(keeping(), r.askFirst(func(ctx context.Context) error {
 			if err := errors.Join(require(ctx)); err != nil || failure != nil {
-				return map[bool]error{true: err, false: failure}[err != nil]
+				return err
 			}
 			_, err := ask.Form[struct{ Z, A bool }](ctx, "form", "?")
 			return err
-		}))
+		}, new(action).after(func(context.Context) error { return failure })))
 		r.wantIn(r.repeats(r.confirmed()).Body, `{"Z":{"type":"boolean"},"A":`)
 		r.told(r.repeats(r.first.Retry(r.asks(r.first, "confirm"), `{"confirm":`+decline+`}`)), "declined")
 		coded := &jsonrpc.Error{Code: -32050, Message: "no funds", Data: []byte(`{"short":9007199254740993}`)}
@@ -115,7 +118,7 @@ func TestARichResultComesBackAsItWasOnEitherSDK(t *testing.T) {
 	const content = `[{"type":"text","text":"<sent>","annotations":{"audience":["user"]}},{"type":"text","text":""},{"type":"image","data":"AQI=","mimeType":"image/png"},` +
 		`{"type":"resource","resource":{"uri":"test://a","blob":"AQI="}},{"type":"resource_link","uri":"test://b","name":"b"}]`
 	wire, exact := json.RawMessage(`{"isError":true,"content":`+content+`}`), map[string]any{"id": int64(1<<53 + 1)}
-	onEach(t, kinds[:1], func(r *rig) {
+	onEach(t, withRelay(kinds[:1]), func(r *rig) {
 		config := keeping()
 		viaGoSDK, viaMCPGo := fixture.NewGoSDK(r.guard(config), nil), fixture.NewMCPGo(r.guard(config), nil)
 		viaGoSDK.AddTool(&mcp.Tool{Name: "op", InputSchema: json.RawMessage(`{"type":"object"}`)}, func(ctx context.Context, _ *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
@@ -128,12 +131,21 @@ func TestARichResultComesBackAsItWasOnEitherSDK(t *testing.T) {
 			res.StructuredContent, res.Meta = exact, &mark3.Meta{AdditionalFields: map[string]any{"id": exact["id"]}}
 			return res, require(ctx)
 		})
-		servers := map[bool]fixture.Server{true: viaGoSDK, false: viaMCPGo}
-		r.listen(servers[r.sdk == "gosdk"].HTTP(false))
+		viaRelay := fixture.Options{Gate: func(ctx context.Context, _ gate.Call) error { return require(ctx) }}.Relay(r.guard(config), nil)
+		viaRelay.AddTool(map[string]any{"name": "op"}, func(context.Context, input) (any, error) {
+			res := fixture.Convert[map[string]any](wire)
+			res["structuredContent"], res["_meta"] = exact, exact
+			return res, nil
+		})
+		servers := map[string]fixture.Server{"gosdk": viaGoSDK, "mcpgo": viaMCPGo, relay: viaRelay}
+		r.listen(servers[r.sdk].HTTP(false))
 		retry := r.confirmed()
-		here := r.repeats(retry)
-		r.listen(servers[r.sdk != "gosdk"].HTTP(false))
-		for _, got := range []rawclient.Response{here, r.send(retry)} {
+		responses := []rawclient.Response{r.repeats(retry)}
+		for _, sdk := range fixture.SDKs {
+			r.listen(servers[sdk].HTTP(false))
+			responses = append(responses, r.send(retry))
+		}
+		for _, got := range responses {
 			if r.told(got, "<sent>"); strings.Count(got.Body, "9007199254740993") != 2 || len(got.Result.Content) != 5 {
 				r.Error(got.Body)
 			}
@@ -142,15 +154,15 @@ func TestARichResultComesBackAsItWasOnEitherSDK(t *testing.T) {
 }
 
 func TestAReplyOverTheLimitOrTheBudgetIsOnlyKnownToHaveFinished(t *testing.T) {
-	onEach(t, threeKinds, func(r *rig) {
+	onEach(t, withRelayTools(threeKinds), func(r *rig) {
 		for size, store := range map[int]*replay.Memory{1 << 20: {}, 100_000: {RecordBudget: 100_000}} {
 			config := keeping()
 			config.Replay = store
 			var act action
-			r.serve(config, func(ctx context.Context, in input) (output, error) {
-				_, err := act.after(require)(ctx, in)
-				return output{Text: strings.Repeat("x", size)}, err
-			})
+			r.serve(config, r.askFirst(require, func(context.Context, input) (output, error) {
+				act.Add(1)
+				return output{Text: strings.Repeat("x", size)}, nil
+			}))
 			retry := r.confirmed()
 			r.finishes(retry, "xxx")
 			r.told(r.send(retry), "finished", "Do not repeat")
@@ -161,17 +173,14 @@ func TestAReplyOverTheLimitOrTheBudgetIsOnlyKnownToHaveFinished(t *testing.T) {
 }
 
 func TestAReplyIsKeptWhenTheClientHangsUp(t *testing.T) {
-	onEach(t, threeKinds, func(r *rig) {
+	onEach(t, withRelayTools(threeKinds), func(r *rig) {
 		var act action
 		running, release := make(chan struct{}), make(chan struct{})
-		r.serve(keeping(), act.after(func(ctx context.Context) error {
-			err := require(ctx)
-			if err == nil {
-				close(running)
-				<-release
-			}
-			return err
-		}))
+		r.serve(keeping(), r.askFirst(require, act.after(func(context.Context) error {
+			close(running)
+			<-release
+			return nil
+		})))
 		retry := r.confirmed()
 		ctx, hangUp := context.WithCancel(r.Context())
 		go func() { <-running; hangUp() }()
@@ -311,7 +320,7 @@ func (s *countingStore) Swap(ctx context.Context, id string, old, value []byte, 
 }
 
 func TestRoundTripsOfAKeptCall(t *testing.T) {
-	onEach(t, kinds[:1], func(r *rig) {
+	onEach(t, withRelay(kinds[:1]), func(r *rig) {
 		config, store := keeping(), new(countingStore)
 		config.Replay = store
 		takes := func(want int32, what string) {
@@ -324,7 +333,7 @@ func TestRoundTripsOfAKeptCall(t *testing.T) {
 		r.finishes(r.first, "done 1")
 		takes(0, "a plain call")
 
-		r.serve(config, new(action).after(require))
+		r.serve(config, r.askFirst(require, new(action).run))
 		retry := r.confirmed()
 		r.finishes(retry, "done 1")
 		takes(7, "a confirmed call")
@@ -339,34 +348,32 @@ func TestRoundTripsOfAKeptCall(t *testing.T) {
 
 		config.Policy.KeepResult = 0
 		store.trips.Store(0)
-		r.serve(config, new(action).after(require))
+		r.serve(config, r.askFirst(require, new(action).run))
 		r.finishes(r.confirmed(), "done 1")
 		takes(1, "a call that is not kept")
 	})
 }
 
 func TestAHandlerThatAHangUpCutShortHasAnUnknownOutcome(t *testing.T) {
-	r := newRig(t, "mcpgo", "tool") // go-sdk does not tell a handler by default
-	ctx, hangUp := context.WithCancel(r.Context())
-	defer hangUp()
-	r.serve(keeping(), func(ctx context.Context, _ input) (output, error) {
-		if err := ask.Require(ctx, "confirm", "Pay?"); err != nil {
-			return output{}, err
-		}
-		hangUp() // the bank has the order, and its answer is on the way
-		select {
-		case <-ctx.Done():
-			return output{}, ctx.Err()
-		case <-time.After(time.Minute):
-			return output{Text: "paid"}, nil
+	onEach(t, []string{"mcpgo/tool", "relay/tool"}, func(r *rig) { // go-sdk does not tell a handler by default
+		ctx, hangUp := context.WithCancel(r.Context())
+		defer hangUp()
+		r.serve(keeping(), r.askFirst(require, func(ctx context.Context, _ input) (output, error) {
+			hangUp() // the bank has the order, and its answer is on the way
+			select {
+			case <-ctx.Done():
+				return output{}, ctx.Err()
+			case <-time.After(time.Minute):
+				return output{Text: "paid"}, nil
+			}
+		}))
+		retry := r.first.Retry(r.asks(r.first, "confirm"), giveConfirm)
+		_, _ = rawclient.Send(ctx, http.DefaultClient, r.url, retry)
+		r.send(retry) // waits for the handler
+		if q := string(r.asks(r.first, "confirm").Result.InputRequests["confirm"]); !strings.Contains(q, "unknown") {
+			r.Errorf("%s\n%s", q, r.log)
 		}
 	})
-	retry := r.first.Retry(r.asks(r.first, "confirm"), giveConfirm)
-	_, _ = rawclient.Send(ctx, http.DefaultClient, r.url, retry)
-	r.send(retry) // waits for the handler
-	if q := string(r.asks(r.first, "confirm").Result.InputRequests["confirm"]); !strings.Contains(q, "unknown") {
-		r.Errorf("%s\n%s", q, r.log)
-	}
 }
 
 func TestACallIsNotToldOfItsOwnYes(t *testing.T) {
@@ -398,18 +405,15 @@ func TestACallIsNotToldOfItsOwnYes(t *testing.T) {
 }
 
 func TestALaterFailureDoesNotHideAnEarlierSuccess(t *testing.T) {
-	onEach(t, kinds[:1], func(r *rig) {
+	onEach(t, withRelay(kinds[:1]), func(r *rig) {
 		var fail atomic.Bool
 		r.version = modern
-		p := r.talk(keeping(), func(ctx context.Context, _ input) (output, error) {
-			if err := ask.Require(ctx, "confirm", "Pay?"); err != nil {
-				return output{}, err
-			}
+		p := r.talk(keeping(), r.askFirst(require, func(context.Context, input) (output, error) {
 			if fail.Swap(true) {
 				return output{}, errors.New("bank down")
 			}
 			return output{Text: "paid"}, nil
-		})
+		}))
 		p.call(yes)
 		p.call(yes)
 		p.call(decline)

@@ -31,9 +31,9 @@ func pressing(action string) func(string) error {
 }
 
 func TestAWaitingCallSendsProgressIfItHasAToken(t *testing.T) {
-	inEachEra(t, threeKinds, func(r *rig) {
+	inEachEra(t, withRelayTools(threeKinds), func(r *rig) {
 		r.first.Capabilities = `{}`
-		p := r.connect(r.withLocalPages(roundseal.Config{}, new(action).after(require), pressing("accept")))
+		p := r.connect(r.withLocalPages(roundseal.Config{}, r.askFirst(require, new(action).run), pressing("accept")))
 		if p.gets("done 1"); p.progress != nil {
 			r.Errorf("%s", p.progress)
 		}
@@ -47,7 +47,7 @@ func TestAWaitingCallSendsProgressIfItHasAToken(t *testing.T) {
 
 func TestAResultWaitsForItsTabToLoadTheOutcome(t *testing.T) {
 	t.Parallel()
-	onEach(t, kinds[:1], func(r *rig) {
+	onEach(t, withRelay(kinds[:1]), func(r *rig) {
 		r.Parallel()
 		r.version, r.first.Capabilities = modern, `{}`
 		var lastLoad atomic.Bool
@@ -62,12 +62,10 @@ func TestAResultWaitsForItsTabToLoadTheOutcome(t *testing.T) {
 			return response.Body.Close() == nil && response.Header.Get("Refresh") != ""
 		}
 		release := make(chan struct{})
-		r.connect(r.withLocalPages(roundseal.Config{}, new(action).after(func(ctx context.Context) (err error) {
-			if err = require(ctx); err == nil {
-				<-release
-			}
-			return err
-		}), func(link string) error {
+		r.connect(r.withLocalPages(roundseal.Config{}, r.askFirst(require, new(action).after(func(context.Context) error {
+			<-release
+			return nil
+		})), func(link string) error {
 			reloads := load(http.MethodPost, link)
 			close(release)
 			time.Sleep(time.Second)
@@ -82,17 +80,17 @@ func TestAResultWaitsForItsTabToLoadTheOutcome(t *testing.T) {
 }
 
 func TestAfterARestartThePageOpensAgain(t *testing.T) {
-	onEach(t, kinds[:1], func(r *rig) {
+	onEach(t, withRelay(kinds[:1]), func(r *rig) {
 		r.version, r.first.Capabilities = modern, `{}`
 		config, opened := fleet(), make(chan string, 1)
 		var act action
-		p := r.connect(r.withLocalPages(config, act.after(require), func(url string) error { opened <- url; return nil }))
+		p := r.connect(r.withLocalPages(config, r.askFirst(require, act.run), func(url string) error { opened <- url; return nil }))
 		p.write(r.first.Body())
 		before := <-opened
 		_ = p.conn.Close()
 		_ = r.options.Pages.Close()
 
-		r.connect(r.withLocalPages(config, act.after(require), func(url string) error {
+		r.connect(r.withLocalPages(config, r.askFirst(require, act.run), func(url string) error {
 			opened <- url
 			return pressing("accept")(url)
 		})).call()

@@ -30,13 +30,13 @@ type wipe struct {
 	message string
 }
 
-func (w *wipe) handler() fixture.Handler {
-	return w.after(func(ctx context.Context) error {
-		if w.entered.Add(1); w.idle.Load() {
-			return nil
-		}
-		return ask.Require(ctx, "confirm", "It is in use. Wipe it?"+w.message)
-	})
+func (w *wipe) handler() fixture.Handler { return w.after(w.confirm) }
+
+func (w *wipe) confirm(ctx context.Context) error {
+	if w.entered.Add(1); w.idle.Load() {
+		return nil
+	}
+	return ask.Require(ctx, "confirm", "It is in use. Wipe it?"+w.message)
 }
 
 func hooked(config roundseal.Config) (roundseal.Config, *hookedStore) {
@@ -82,9 +82,9 @@ func TestAnEmptyAcceptMovesARequireToAPageWithNoRun(t *testing.T) {
 }
 
 func TestARequireThatTheTokenCannotCarryGoesToAPageAtOnce(t *testing.T) {
-	onEach(t, kinds[:1], func(r *rig) {
+	onEach(t, withRelay(kinds[:1]), func(r *rig) {
 		w := &wipe{message: strings.Repeat("🙂", 15_000)}
-		s := r.withPages(fleet(), approve.Options{}, w.handler())
+		s := r.withPages(fleet(), approve.Options{}, r.askFirst(w.confirm, w.run))
 		r.first.Capabilities = formsOnly
 		s.press(s.link(r.first), "accept")
 		r.finishes(r.first, "done 1")
@@ -134,7 +134,7 @@ func TestANoThatADeadCallWaitedForAnswersTheNextCall(t *testing.T) {
 }
 
 func TestANoOnStdioAnswersOnlyTheCallThatWaited(t *testing.T) {
-	onEach(t, kinds[:1], func(r *rig) {
+	onEach(t, withRelay(kinds[:1]), func(r *rig) {
 		var w wipe
 		guard := r.guard(roundseal.Config{})
 		r.options.Pages = must(approve.Local(guard, &approve.LocalOptions{Open: func(url string) error {
@@ -143,7 +143,7 @@ func TestANoOnStdioAnswersOnlyTheCallThatWaited(t *testing.T) {
 		}}))
 		r.Cleanup(func() { _ = r.options.Pages.Close() })
 		r.version, r.first.Capabilities = modern, `{}`
-		p := r.connect(r.server(guard, w.handler()))
+		p := r.connect(r.server(guard, r.askFirst(w.confirm, w.run)))
 		r.told(p.call(), "declined")
 		w.idle.Store(true)
 		p.gets("done 1")
@@ -151,12 +151,12 @@ func TestANoOnStdioAnswersOnlyTheCallThatWaited(t *testing.T) {
 }
 
 func TestADestructiveToolDoesNotRunIfTheIndexCannotBeRead(t *testing.T) {
-	onEach(t, kinds[:1], func(r *rig) {
+	onEach(t, withRelay(kinds[:1]), func(r *rig) {
 		r.Parallel()
 		var w wipe
 		config, store := hooked(fleet())
 		s := r.newSite(approve.Options{})
-		server := s.replica(config, w.handler())
+		server := s.replica(config, r.askFirst(w.confirm, w.run))
 		r.first.Capabilities = `{}`
 		s.press(s.link(r.first), "decline")
 		w.idle.Store(true)

@@ -47,8 +47,11 @@ var flows = map[string]fixture.Handler{
 	},
 }
 
-// onEachEndpoint runs test on both SDKs, for each protocol version and transport.
+// onEachEndpoint runs test on both SDKs and the relay, for each protocol version and transport.
 func onEachEndpoint(t *testing.T, test func(*testing.T, endpoint)) {
+	for _, version := range []string{modern, old} {
+		t.Run(relay+"/"+version+"/stdio", func(t *testing.T) { test(t, endpoint{sdk: relay, version: version}) })
+	}
 	for _, sdk := range fixture.SDKs {
 		for _, version := range []string{modern, old} {
 			t.Run(sdk+" server/"+version+"/stdio", func(t *testing.T) { test(t, endpoint{sdk: sdk, version: version}) })
@@ -87,13 +90,18 @@ var matrixFlows = []flow{
 	{"resource", "five", "five", strings.Split("12345", "")}, // again, in case it was cached
 }
 
+// flows returns those of matrixFlows that the endpoint's server can have.
+func (at endpoint) flows() []flow {
+	return slices.DeleteFunc(slices.Clone(matrixFlows), func(f flow) bool { return at.sdk == relay && f.Name != "hand" })
+}
+
 func TestGoClients(t *testing.T) {
 	for name, connect := range map[string]func(*testing.T, endpoint, *user) caller{"go-sdk": connectGoSDK, "mcp-go": connectMCPGo} {
 		t.Run(name+" client", func(t *testing.T) {
 			onEachEndpoint(t, func(t *testing.T, at endpoint) {
 				u := new(user)
 				call := connect(t, at, u)
-				for _, want := range matrixFlows {
+				for _, want := range at.flows() {
 					u.asked = nil
 					if got, err := call(want.Kind, want.Name); got != want.Text || !slices.Equal(u.asked, want.Asked) {
 						t.Errorf("%s %s: %q, %v, after %q", want.Kind, want.Name, got, err, u.asked)
@@ -108,6 +116,9 @@ func TestClientsThatDeclareNothingAreNotAsked(t *testing.T) {
 	onEachEndpoint(t, func(t *testing.T, at endpoint) {
 		call := connectGoSDK(t, at, nil)
 		for tool, capability := range map[string]string{"transfer": "elicitation", "hand": "elicitation", "roots": "roots"} {
+			if at.sdk == relay && tool == "transfer" {
+				continue
+			}
 			_, err := call("tool", tool)
 			if wire, ok := errors.AsType[*jsonrpc.Error](err); !ok || wire.Code != mcp.CodeMissingRequiredClientCapabilities || !strings.Contains(string(wire.Data), capability) {
 				t.Errorf("%s: %v", tool, err)

@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"bufio"
+	"context"
 	"encoding/json"
 	"fmt"
 	"os"
@@ -31,18 +32,21 @@ func TestTypeScriptClient(t *testing.T) {
 	onEachEndpoint(t, func(t *testing.T, at endpoint) {
 		// The client's own schemas also judge the forms that we send.
 		r := newRig(t, at.sdk, "tool")
-		r.serve(roundseal.Config{}, askEverything)
+		r.serve(roundseal.Config{}, r.askFirst(func(ctx context.Context) error {
+			_, err := askEverything(ctx, input{})
+			return err
+		}, new(action).run))
 		form := fixture.Convert[struct{ Params any }](r.asks(r.first, "everything").Result.InputRequests["everything"]).Params
 
 		plan := must(json.Marshal(map[string]any{
-			"url": at.url, "command": must(os.Executable()), "version": at.version, "flows": matrixFlows, "forms": []any{form},
+			"url": at.url, "command": must(os.Executable()), "version": at.version, "flows": at.flows(), "forms": []any{form},
 			"contents": json.RawMessage(`{"iban":{"iban":"DE89"},"confirm":{"confirm":true},"email":` + everythingAnswer + `}`),
 		}))
 		node := exec.CommandContext(t.Context(), "node", nodeDir+"/client.mjs", string(plan))
 		node.Env, node.Stderr = append(os.Environ(), stdioVariable+"="+at.sdk), t.Output()
 		out, err := node.Output()
 		var got []flow
-		if err != nil || json.Unmarshal(out, &got) != nil || !reflect.DeepEqual(got, matrixFlows) {
+		if err != nil || json.Unmarshal(out, &got) != nil || !reflect.DeepEqual(got, at.flows()) {
 			t.Errorf("%v: %s", err, out)
 		}
 	})

@@ -7,16 +7,13 @@ import (
 
 // Most clients do not resend a token, so the notice is often all that tells of a call.
 func TestANoticeSaysThatACallIsStillRunningAndWakesNobody(t *testing.T) {
-	onEach(t, kinds[:1], func(r *rig) {
+	onEach(t, withRelay(kinds[:1]), func(r *rig) {
 		running, release, finished := make(chan struct{}), make(chan struct{}), make(chan struct{})
-		r.serve(keeping(), new(action).after(func(ctx context.Context) error {
-			err := require(ctx)
-			if err == nil {
-				close(running)
-				<-release
-			}
-			return err
-		}))
+		r.serve(keeping(), r.askFirst(require, new(action).after(func(context.Context) error {
+			close(running)
+			<-release
+			return nil
+		})))
 		retry := r.confirmed()
 		go func() { r.send(retry); close(finished) }()
 		defer func() { close(release); <-finished }()

@@ -11,31 +11,35 @@ import (
 
 	"github.com/roundseal/roundseal"
 	"github.com/roundseal/roundseal/ask"
-	"github.com/roundseal/roundseal/e2e/internal/fixture"
 	"github.com/roundseal/roundseal/internal/testkit/rawclient"
 	"github.com/roundseal/roundseal/replay"
 )
 
 func TestAClientThatCannotBeAskedIsLoggedAndCounted(t *testing.T) {
-	inEachEra(t, kinds[:3], func(r *rig) {
+	inEachEra(t, withRelay(kinds[:3]), func(r *rig) {
 		r.first.Capabilities = `{}`
-		for _, handler := range []fixture.Handler{transferWithAsk, transferByHand} {
+		want := 0
+		for _, handler := range r.styles(transferWithAsk, transferByHand) {
 			r.talk(roundseal.Config{}, handler).call()
+			if want++; r.sdk == relay {
+				continue
+			}
 			r.serve(roundseal.Config{}, handler)
 			stateless := r.first
 			stateless.Version = old
 			r.send(stateless)
+			want++
 		}
-		if got := r.seen.count(roundseal.CauseCannotAsk); got != 4 || strings.Count(r.log.String(), "cause=cannot_ask") != 4 {
+		if got := r.seen.count(roundseal.CauseCannotAsk); got != want || strings.Count(r.log.String(), "cause=cannot_ask") != want {
 			r.Errorf("%d events; logged %s", got, r.log)
 		}
 	})
 }
 
 func TestAnOldClientIsWaitedForNoLongerThanTheTokenLives(t *testing.T) {
-	onTools(t, func(r *rig) {
+	onEach(t, withRelay(kinds[:2]), func(r *rig) {
 		r.version = old
-		for _, handler := range []fixture.Handler{transferWithAsk, transferByHand} {
+		for _, handler := range r.styles(transferWithAsk, transferByHand) {
 			p := r.talk(roundseal.Config{Policy: roundseal.Policy{TTL: 300 * time.Millisecond}}, handler)
 			r.wantIn(p.call(silence).Error.Message, "expired")
 		}

@@ -66,15 +66,15 @@ func TestAPageAnswersForOneCallOnce(t *testing.T) {
 }
 
 func TestANoOnAPageIsDeliveredOnceAndBeforeTheHandler(t *testing.T) {
-	onEach(t, threeKinds, func(r *rig) {
+	onEach(t, withRelayTools(threeKinds), func(r *rig) {
 		var inUse atomic.Bool
 		var act action
-		s := r.withPages(roundseal.Config{Audit: r.seen.audit}, approve.Options{}, act.after(func(ctx context.Context) error {
+		s := r.withPages(roundseal.Config{Audit: r.seen.audit}, approve.Options{}, r.askFirst(func(ctx context.Context) error {
 			if inUse.Load() {
 				return require(ctx)
 			}
 			return nil
-		}))
+		}, act.run))
 		inUse.Store(true)
 		s.press(s.link(r.first), "decline")
 		if r.seen.verdicts() != "confirm=declined" {
@@ -196,14 +196,14 @@ func TestAClientThatOpensLinksIsPromptedOnce(t *testing.T) {
 }
 
 func TestAnEmptyAcceptLeadsToAPageAndANoNeverDoes(t *testing.T) {
-	inEachEra(t, kinds[:1], func(r *rig) {
+	inEachEra(t, withRelay(kinds[:1]), func(r *rig) {
 		r.first.Capabilities = `{"elicitation":{"form":{}}}`
 		s := r.newSite(approve.Options{})
 		var act action
-		p := r.connect(signedIn{s.replica(roundseal.Config{Audit: r.seen.audit}, act.after(require))})
+		p := r.connect(signedIn{s.replica(roundseal.Config{Audit: r.seen.audit}, r.askFirst(require, act.run))})
 		r.told(p.call(unticked), "declined")
 		r.told(p.call(fill(`{"confirm":"yes"}`)), "no yes or no")
-		s.press(linkPattern.FindString(r.told(p.call(fill("{}")), "link")), "accept")
+		s.press(p.linkAfter(fill("{}")), "accept")
 		if p.gets("done 1"); r.seen.verdicts() != "confirm=declined confirm=canceled confirm=approved" {
 			r.Error(r.seen.verdicts())
 		}
@@ -249,7 +249,7 @@ func TestOnlyAPageAnswersAnApproval(t *testing.T) {
 }
 
 func TestALongConfirmationGoesToAPage(t *testing.T) {
-	onTools(t, func(r *rig) {
+	onEach(t, withRelay(kinds[:2]), func(r *rig) {
 		r.options.Gate = gate.Destructive
 		s := r.withPages(roundseal.Config{}, approve.Options{}, new(action).after(nothing))
 		r.first.Capabilities = `{"elicitation":{}}`
@@ -337,7 +337,7 @@ func TestAYesDoesNotOutliveItsToken(t *testing.T) {
 }
 
 func TestPagesCostAPlainCallOneReadAndSurviveItsFailure(t *testing.T) {
-	onEach(t, threeKinds, func(r *rig) {
+	onEach(t, withRelay(threeKinds), func(r *rig) {
 		config, store := fleet(), new(countingStore)
 		config.Replay = store
 		s := r.withPages(config, approve.Options{}, new(action).after(nothing))
@@ -348,7 +348,11 @@ func TestPagesCostAPlainCallOneReadAndSurviveItsFailure(t *testing.T) {
 			return
 		}
 		r.finishes(r.first, "done 2")
-		s.replica(config, new(action).after(require))
+		pausing := new(action).after(require)
+		if r.sdk == relay {
+			pausing = askByHand
+		}
+		s.replica(config, pausing)
 		r.fails(r.first)
 		r.logged("cause=store")
 	})

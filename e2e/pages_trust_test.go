@@ -48,10 +48,15 @@ func TestUnderAlwaysAnOldClientCannotAnswerForItself(t *testing.T) {
 		"with a context of its own": {elsewhere(func(context.Context) context.Context { return context.Background() })},
 	} {
 		t.Run(name, func(t *testing.T) {
-			onEach(t, kinds[:1], func(r *rig) {
+			onEach(t, withRelay(kinds[:1]), func(r *rig) {
 				var a action
 				r.version, r.first.Capabilities = old, `{"elicitation":{"form":{}}}`
 				server := r.newSite(approve.Options{Always: true}).replica(fleet(), confirmByHand(&a, fixture.Form("Sure?", "confirm", "boolean")))
+				if r.sdk == relay {
+					r.connect(server).linkAfter()
+					r.ran(&a, 0)
+					return
+				}
 				want := "Show the user this link"
 				if s, ok := server.(fixture.GoSDK); ok {
 					s.AddSendingMiddleware(sending...)
@@ -76,7 +81,7 @@ func TestUnderAlwaysAHandlersOwnRequestIsLeftAlone(t *testing.T) {
 }
 
 func TestUnderAlwaysAFormThatFitsNoPageEndsTheCall(t *testing.T) {
-	onEach(t, kinds[:1], func(r *rig) {
+	onEach(t, withRelay(kinds[:1]), func(r *rig) {
 		var a action
 		q := json.RawMessage(`{"method":"elicitation/create","params":{"message":"Sure?","requestedSchema":{"type":"object","properties":{"confirm":{"type":"boolean"},"why":{"type":"object"}},"required":["confirm"]}}}`)
 		r.newSite(approve.Options{Always: true}).replica(fleet(), confirmByHand(&a, q))
@@ -90,7 +95,7 @@ func TestUnderAlwaysAFormThatFitsNoPageEndsTheCall(t *testing.T) {
 }
 
 func TestARetryGetsWhatWasSentAfterThePage(t *testing.T) {
-	onEach(t, kinds[:1], func(r *rig) {
+	onEach(t, withRelay(kinds[:1]), func(r *rig) {
 		var a action
 		guard := r.guard(keeping())
 		r.options.Pages = must(approve.Local(guard, &approve.LocalOptions{Open: func(url string) error {
@@ -98,7 +103,7 @@ func TestARetryGetsWhatWasSentAfterThePage(t *testing.T) {
 			return nil
 		}}))
 		r.Cleanup(func() { _ = r.options.Pages.Close() })
-		r.listen(r.server(guard, a.after(func(ctx context.Context) error { return ask.Require(ctx, "confirm", "Pay?") })).HTTP(false))
+		r.listen(r.server(guard, r.askFirst(require, a.run)).HTTP(false))
 		retry := r.first.Retry(r.asks(r.first, "confirm"), `{"confirm":`+empty+`}`)
 		r.finishes(retry, "done 1")
 		if again := r.send(retry); again.Text() != "done 1" {

@@ -170,12 +170,16 @@ type action struct{ atomic.Int32 }
 
 // after returns a handler that acts once asking returns nil.
 func (a *action) after(asking func(context.Context) error) fixture.Handler {
-	return func(ctx context.Context, _ input) (output, error) {
+	return func(ctx context.Context, in input) (output, error) {
 		if err := asking(ctx); err != nil {
 			return output{}, err
 		}
-		return output{Text: fmt.Sprint("done ", a.Add(1))}, nil
+		return a.run(ctx, in)
 	}
+}
+
+func (a *action) run(context.Context, input) (output, error) {
+	return output{Text: fmt.Sprint("done ", a.Add(1))}, nil
 }
 
 func nothing(context.Context) error { return nil }

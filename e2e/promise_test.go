@@ -15,13 +15,8 @@ import (
 	"github.com/roundseal/roundseal/replay"
 )
 
-// behaviours holds for every SDK, kind of operation and style of handler.
+// behaviours holds for every SDK and the relay, each kind of operation and each style of handler.
 var behaviours = map[string]func(r *rig, transfer fixture.Handler){
-	"an honest flow finishes, also after a token refresh": func(r *rig, _ fixture.Handler) {
-		final := r.final()
-		final.User = "alice.refreshed"
-		r.finishes(final, "to DE89")
-	},
 	"an anonymous flow finishes": func(r *rig, _ fixture.Handler) {
 		r.first.User = ""
 		r.finishes(r.final(), "to DE89")
@@ -41,7 +36,7 @@ var behaviours = map[string]func(r *rig, transfer fixture.Handler){
 	},
 	"an answer of another kind is dropped": func(r *rig, _ fixture.Handler) {
 		answers := []string{`{"roots":[]}`, `{"role":"user","model":"m","content":{"type":"text","text":"yes"}}`}
-		if r.sdk == "mcpgo" { // go-sdk refuses these by itself
+		if r.sdk != "gosdk" { // go-sdk refuses these by itself
 			answers = append(answers, `5`, `null`, `{}`, `{"action":5}`)
 		}
 		final := r.final()
@@ -61,8 +56,10 @@ var behaviours = map[string]func(r *rig, transfer fixture.Handler){
 		bob.User, anonymous.User, madeUp.State = "bob", "", "DE89"
 		elsewhere.Target = strings.Replace(final.Target, "op", "other", 1)
 		altered.State = final.State[:len(final.State)-8] + "AAAAAAAA"
-		r.rejects(bob, roundseal.ReasonUnauthentic)
-		r.rejects(anonymous, roundseal.ReasonUnauthentic)
+		if r.sdk != relay {
+			r.rejects(bob, roundseal.ReasonUnauthentic)
+			r.rejects(anonymous, roundseal.ReasonUnauthentic)
+		}
 		r.rejects(elsewhere, roundseal.ReasonUnauthentic)
 		r.rejects(altered, roundseal.ReasonUnauthentic)
 		r.rejects(madeUp, roundseal.ReasonMalformed)
@@ -81,25 +78,12 @@ var behaviours = map[string]func(r *rig, transfer fixture.Handler){
 		r.first.Version, r.first.State, r.first.Answers = "2025-11-25", "DE89", giveConfirm
 		r.rejects(r.first, roundseal.ReasonMalformed)
 	},
-	"an old client on stateless HTTP is told why it cannot be asked": func(r *rig, _ fixture.Handler) {
-		r.first.Version, r.first.Answers = "2025-11-25", giveBoth
-		if got := r.send(r.first); got.Error.Code != -32603 || !strings.Contains(got.Error.Message, "this transport cannot carry a question") {
-			r.Error(got.Body)
-		}
-	},
 	"a client without forms is not asked": func(r *rig, _ fixture.Handler) {
 		for _, r.first.Capabilities = range []string{`{}`, `{"elicitation":{"url":{}}}`} {
 			r.refuses(r.first, -32021, "", `{"requiredCapabilities":{"elicitation":{"form":{}}}}`)
 		}
 		r.first.Capabilities = `{"elicitation":{}}`
 		r.asks(r.first, "account")
-	},
-	"a caller with no subject can neither pause nor resume": func(r *rig, _ fixture.Handler) {
-		r.first.User = ""
-		final := r.final()
-		r.first.User, final.User = ".nobody", ".nobody"
-		r.fails(r.first, "Options.Principal")
-		r.fails(final, "Options.Principal")
 	},
 	"a late retry is rejected": func(r *rig, transfer fixture.Handler) {
 		r.serve(roundseal.Config{Policy: roundseal.Policy{TTL: time.Millisecond}}, transfer)
@@ -154,6 +138,28 @@ var behaviours = map[string]func(r *rig, transfer fixture.Handler){
 	},
 }
 
+// sdkBehaviours is not run on the relay, which has no HTTP and no caller who has signed in.
+var sdkBehaviours = map[string]func(r *rig, transfer fixture.Handler){
+	"an honest flow finishes, also after a token refresh": func(r *rig, _ fixture.Handler) {
+		final := r.final()
+		final.User = "alice.refreshed"
+		r.finishes(final, "to DE89")
+	},
+	"an old client on stateless HTTP is told why it cannot be asked": func(r *rig, _ fixture.Handler) {
+		r.first.Version, r.first.Answers = "2025-11-25", giveBoth
+		if got := r.send(r.first); got.Error.Code != -32603 || !strings.Contains(got.Error.Message, "this transport cannot carry a question") {
+			r.Error(got.Body)
+		}
+	},
+	"a caller with no subject can neither pause nor resume": func(r *rig, _ fixture.Handler) {
+		r.first.User = ""
+		final := r.final()
+		r.first.User, final.User = ".nobody", ".nobody"
+		r.fails(r.first, "Options.Principal")
+		r.fails(final, "Options.Principal")
+	},
+}
+
 type flakyProvider struct {
 	keys.Provider
 	panics atomic.Bool
@@ -170,10 +176,10 @@ func (p *flakyProvider) Current() (keys.Key, error)         { return p.working()
 func (p *flakyProvider) Resolve(id string) (keys.Key, bool) { return p.working().Resolve(id) }
 
 // onEachTransfer runs test with each style of handler that the operation can have.
-func onEachTransfer(t *testing.T, test func(*rig, fixture.Handler)) {
+func onEachTransfer(t *testing.T, kinds []string, test func(*rig, fixture.Handler)) {
 	onEach(t, kinds, func(r *rig) {
 		for style, transfer := range map[string]fixture.Handler{"hand": transferByHand, "ask": transferWithAsk} {
-			if style == "hand" && r.sdk == "mcpgo" && r.isResource() {
+			if style == "hand" && r.sdk == "mcpgo" && r.isResource() || style == "ask" && r.sdk == relay {
 				continue
 			}
 			r.Run(style, func(t *testing.T) {
@@ -187,7 +193,10 @@ func onEachTransfer(t *testing.T, test func(*rig, fixture.Handler)) {
 
 func TestBehaviours(t *testing.T) {
 	for name, behaviour := range behaviours {
-		t.Run(name, func(t *testing.T) { onEachTransfer(t, behaviour) })
+		t.Run(name, func(t *testing.T) { onEachTransfer(t, withRelay(kinds), behaviour) })
+	}
+	for name, behaviour := range sdkBehaviours {
+		t.Run(name, func(t *testing.T) { onEachTransfer(t, kinds, behaviour) })
 	}
 }
 
@@ -216,7 +225,7 @@ func TestAFlowCrossesSDKs(t *testing.T) {
 }
 
 func TestArgumentsAreBoundAsTheHandlerReadsThem(t *testing.T) {
-	onTools(t, func(r *rig) {
+	onEach(t, withRelay(kinds[:2]), func(r *rig) {
 		r.serve(roundseal.Config{}, transferByHand)
 		for confirmed, changed := range map[string]string{
 			`{"Amount":999,"amount":1}`:   `{"amount":1,"Amount":999}`,
@@ -239,7 +248,7 @@ func TestArgumentsAreBoundAsTheHandlerReadsThem(t *testing.T) {
 }
 
 func TestPausedReadsAreNotCacheable(t *testing.T) {
-	onEachTransfer(t, func(r *rig, _ fixture.Handler) {
+	onEachTransfer(t, withRelay(kinds), func(r *rig, _ fixture.Handler) {
 		if !r.isResource() {
 			return
 		}
@@ -248,7 +257,9 @@ func TestPausedReadsAreNotCacheable(t *testing.T) {
 			r.Errorf("paused: %d %s, resumed: %d %s", *paused.TTLMs, paused.CacheScope, *resumed.TTLMs, resumed.CacheScope)
 		}
 		r.serve(roundseal.Config{}, func(context.Context, input) (output, error) { return output{Text: "plain"}, nil })
-		r.first.User = ".nobody" // a call that does not pause is never refused
+		if r.sdk != relay {
+			r.first.User = ".nobody" // a call that does not pause is never refused
+		}
 		if plain := r.finishes(r.first, "plain").Result; *plain.TTLMs != 60_000 || plain.CacheScope != "public" {
 			r.Errorf("a plain read lost its hints: %d %s", *plain.TTLMs, plain.CacheScope)
 		}
@@ -256,7 +267,7 @@ func TestPausedReadsAreNotCacheable(t *testing.T) {
 }
 
 func TestOtherKindsOfInput(t *testing.T) {
-	onTools(t, func(r *rig) {
+	onEach(t, withRelay(kinds[:2]), func(r *rig) {
 		withTools := strings.Replace(string(fixture.Sample("Hi")), `"maxTokens"`, `"toolChoice":{"mode":"auto"},"maxTokens"`, 1)
 		r.serve(roundseal.Config{}, func(_ context.Context, in input) (output, error) {
 			switch in.State {
@@ -276,7 +287,7 @@ func TestOtherKindsOfInput(t *testing.T) {
 }
 
 func TestAHandlerNeverGetsAnAnswerOfAnotherKind(t *testing.T) {
-	onTools(t, func(r *rig) {
+	onEach(t, withRelay(kinds[:2]), func(r *rig) {
 		r.serve(roundseal.Config{}, func(_ context.Context, in input) (output, error) {
 			if in.State == "" {
 				return output{State: "asked", Questions: questions{"roots": fixture.Roots(), "confirm": fixture.Form("Sure?", "confirm", "boolean")}}, nil

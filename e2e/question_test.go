@@ -5,7 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
-	"path"
+	"net/url"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -37,7 +37,7 @@ func (r *rig) audited() roundseal.Config {
 
 func TestAYesToAPreviewThatHasChangedDoesNotCount(t *testing.T) {
 	for _, scope := range []string{"", "production"} {
-		onEach(t, kinds[:1], func(r *rig) {
+		onEach(t, withRelay(kinds[:1]), func(r *rig) {
 			var act action
 			var world plan
 			r.options.Scope, r.options.Gate = scope, func(ctx context.Context, _ gate.Call) error { return world.require(ctx) }
@@ -48,8 +48,13 @@ func TestAYesToAPreviewThatHasChangedDoesNotCount(t *testing.T) {
 			s.press(first, "accept")
 
 			world.destroys.Store(14)
-			told := r.told(r.send(r.first), "has changed since it was approved")
-			second := linkPattern.FindString(told)
+			var told, second string
+			if s.local {
+				second = s.link(r.first)
+			} else {
+				told = r.told(r.send(r.first), "has changed since it was approved")
+				second = linkPattern.FindString(told)
+			}
 			r.lacks(told+r.log.String(), "to destroy")
 			r.lacks(s.shows(second, "14 to destroy", "has changed since it was approved"), "last try")
 			if r.ran(&act, 0); r.seen.verdicts() != "" {
@@ -61,7 +66,7 @@ func TestAYesToAPreviewThatHasChangedDoesNotCount(t *testing.T) {
 				r.Error(r.seen.decisions)
 			}
 			s.shows(second, "has finished")
-			r.lacks(s.shows(first, ">0 to destroy", "has changed since", `href="/approve/`+path.Base(second)), "has finished")
+			r.lacks(s.shows(first, ">0 to destroy", "has changed since", `href="`+must(url.Parse(second)).Path), "has finished")
 		})
 	}
 }

@@ -18,15 +18,15 @@ import (
 func require(ctx context.Context) error { return ask.Require(ctx, "confirm", "Sure?") }
 
 func TestAnyAnswerToARequireButYesEndsTheCall(t *testing.T) {
-	inEachEra(t, threeKinds, func(r *rig) {
+	inEachEra(t, withRelayTools(threeKinds), func(r *rig) {
 		var runs atomic.Int32
 		var act action
-		p := r.talk(roundseal.Config{}, act.after(func(ctx context.Context) error {
+		p := r.talk(roundseal.Config{}, r.askFirst(func(ctx context.Context) error {
 			if runs.Add(1) == 1 { // such as "if inUse()", which then turns false
 				return require(ctx)
 			}
 			return nil
-		}))
+		}, act.run))
 		for answer, what := range map[string]string{
 			decline: "declined", unticked: "declined", dismiss: "dismissed",
 			`{"action":"cancel","content":{"confirm":true}}`: "dismissed",
@@ -46,19 +46,19 @@ func TestAnyAnswerToARequireButYesEndsTheCall(t *testing.T) {
 }
 
 func TestARequireWithNoAnswerIsAskedAgain(t *testing.T) {
-	onEach(t, kinds, func(r *rig) {
-		r.serve(roundseal.Config{}, new(action).after(require))
+	onEach(t, withRelayTools(kinds), func(r *rig) {
+		r.serve(roundseal.Config{}, r.askFirst(require, new(action).run))
 		pause := r.asks(r.first.Retry(r.asks(r.first, "confirm"), ""), "confirm")
 		r.finishes(r.first.Retry(pause, giveConfirm), "done 1")
 	})
 }
 
 func TestAnOldClientIsNotAskedOnAfterANo(t *testing.T) {
-	onTools(t, func(r *rig) {
+	onEach(t, withRelay(kinds[:2]), func(r *rig) {
 		r.version = old
-		p := r.talk(roundseal.Config{}, new(action).after(func(ctx context.Context) error {
+		p := r.talk(roundseal.Config{}, r.askFirst(func(ctx context.Context) error {
 			return errors.Join(require(ctx), ask.Confirm(ctx, "tip", "Tip?"))
-		}))
+		}, new(action).run))
 		r.told(p.call(decline), "declined")
 	})
 }
@@ -155,9 +155,9 @@ func TestAReturnedRefusalAllowsThatNothingWasShown(t *testing.T) {
 }
 
 func TestNamesInAnAnswerAreExact(t *testing.T) {
-	onTools(t, func(r *rig) {
+	onEach(t, withRelay(kinds[:2]), func(r *rig) {
 		var act action
-		for _, handler := range []fixture.Handler{
+		handlers := []fixture.Handler{
 			act.after(require),
 			act.after(func(ctx context.Context) error { return ask.Confirm(ctx, "confirm", "Sure?") }),
 			func(_ context.Context, in input) (output, error) {
@@ -169,13 +169,17 @@ func TestNamesInAnAnswerAreExact(t *testing.T) {
 				}
 				return output{}, nil
 			},
-		} {
+		}
+		if r.sdk == relay {
+			handlers = handlers[2:]
+		}
+		for _, handler := range handlers {
 			r.serve(roundseal.Config{}, handler)
 			answers := []string{
 				`{"action":"decline","Action":"accept","content":{"confirm":true}}`,
 				`{"action":"accept","content":{"confirm":false},"CONTENT":{"confirm":true}}`,
 			}
-			if r.sdk == "mcpgo" { // go-sdk keeps the last before we see them
+			if r.sdk != "gosdk" { // go-sdk keeps the last before we see them
 				answers = append(answers, `{"action":"decline","action":"accept","content":{"confirm":true}}`)
 			}
 			for _, answer := range answers {
@@ -190,8 +194,8 @@ func TestNamesInAnAnswerAreExact(t *testing.T) {
 }
 
 func TestAnUnknownActionEndsTheCall(t *testing.T) {
-	inEachEra(t, kinds[:3], func(r *rig) {
-		for _, handler := range []fixture.Handler{transferWithAsk, transferByHand} {
+	inEachEra(t, withRelay(kinds[:3]), func(r *rig) {
+		for _, handler := range r.styles(transferWithAsk, transferByHand) {
 			r.told(r.talk(roundseal.Config{}, handler).call(`{"action":"reject","content":{"iban":"DE89"}}`), "no yes or no")
 		}
 		r.neverLogged("DE89")
@@ -200,17 +204,17 @@ func TestAnUnknownActionEndsTheCall(t *testing.T) {
 
 func TestAnAnswerOfNoKnownShapeEndsARequire(t *testing.T) {
 	for _, answer := range []string{`{"Action":"decline"}`, `{"content":{"confirm":false}}`, `{}`, `false`, `{"action":"decline","roots":[]}`} {
-		onEach(t, kinds[:1], func(r *rig) {
+		onEach(t, withRelay(kinds[:1]), func(r *rig) {
 			var a action
 			var free atomic.Bool
 			c := fleet()
 			c.Audit = r.seen.audit
-			r.serve(c, a.after(func(ctx context.Context) error {
+			r.serve(c, r.askFirst(func(ctx context.Context) error {
 				if free.Swap(true) {
 					return nil
 				}
 				return ask.Require(ctx, "confirm", "In use. Delete?")
-			}))
+			}, a.run))
 			request := r.first.Retry(r.asks(r.first, "confirm"), `{"confirm":`+answer+`}`)
 			if _, _ = rawclient.Send(r.Context(), http.DefaultClient, r.url, request); a.Load() != 0 {
 				r.Errorf("ran after %s; audit %q", answer, r.seen.verdicts())

@@ -32,16 +32,21 @@ func addRemove(server fixture.Server, name, description string, handler func(con
 		}
 		s.AddTool(mark3.NewTool(name, mark3.WithTitleAnnotation("Remove"), mark3.WithDescription(description), mark3.WithBoolean("recursive", mark3.DefaultBool(true))), handle)
 		s.AddTool(mark3.NewToolWithRawSchema(name+"_raw", description, json.RawMessage(schema)), handle)
+	case fixture.Relay:
+		s.AddTool(map[string]any{"name": name, "title": "Remove", "description": description, "inputSchema": json.RawMessage(schema)},
+			func(context.Context, input) (any, error) { // which cannot use package ask
+				return map[string]any{"inputRequests": questions{"confirm": fixture.Form("Sure?", "confirm", "boolean")}}, nil
+			})
 	}
 }
 
 func TestAPageShowsTheToolsDescriptionAndDefaults(t *testing.T) {
 	for _, rule := range []gate.Rule{gate.Destructive, nil} {
-		onEach(t, kinds[:1], func(r *rig) {
+		onEach(t, withRelay(kinds[:1]), func(r *rig) {
 			r.options.Gate, r.first.Capabilities = rule, `{}`
 			s := r.newSite(approve.Options{})
 			addRemove(s.replica(fleet(), nil), "rm", "It cannot be undone.", requireOnAPage)
-			for _, r.first.Target = range map[string][]string{"gosdk": {"rm"}, "mcpgo": {"rm", "rm_raw"}}[r.sdk] {
+			for _, r.first.Target = range map[string][]string{"gosdk": {"rm"}, "mcpgo": {"rm", "rm_raw"}, relay: {"rm"}}[r.sdk] {
 				r.first.Arguments = `{"path":"/srv"}`
 				r.lacks(s.shows(s.link(r.first), "It cannot be undone.", "gives these defaults", ">recursive<", "<dd>true"), "- path")
 				r.first.Arguments = `{"path":"/srv","recursive":false}`
@@ -53,7 +58,7 @@ func TestAPageShowsTheToolsDescriptionAndDefaults(t *testing.T) {
 
 func TestAClientIsSentTheTreeAndTheAuditLogTheMessage(t *testing.T) {
 	const arguments = `{"content":"a\n  b","path":"x"}`
-	inEachEra(t, kinds[:1], func(r *rig) {
+	inEachEra(t, withRelay(kinds[:1]), func(r *rig) {
 		r.options.Gate, r.first.Arguments = gate.Destructive, arguments
 		p := r.talk(r.audited(), new(action).after(nothing))
 		p.gets("done 1", yes)
@@ -65,7 +70,7 @@ func TestAClientIsSentTheTreeAndTheAuditLogTheMessage(t *testing.T) {
 }
 
 func TestATreeThatAClientHasNoRoomForIsSentFlat(t *testing.T) {
-	onEach(t, kinds[:1], func(r *rig) {
+	onEach(t, withRelay(kinds[:1]), func(r *rig) {
 		r.options.Gate = gate.Destructive
 		r.serve(fleet(), new(action).after(nothing))
 		for client, arguments := range map[string]string{

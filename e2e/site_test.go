@@ -20,10 +20,20 @@ import (
 type site struct {
 	*rig
 	opts    approve.Options
+	local   bool
 	current atomic.Pointer[approve.Pages]
 }
 
+// newSite has local pages on the relay, since public ones take no anonymous caller.
 func (r *rig) newSite(opts approve.Options) *site {
+	if r.sdk != relay {
+		return r.newPublicSite(opts)
+	}
+	r.opened = make(chan string, 100)
+	return &site{rig: r, opts: opts, local: true}
+}
+
+func (r *rig) newPublicSite(opts approve.Options) *site {
 	s := &site{rig: r, opts: opts}
 	front := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, req *http.Request) { s.current.Load().ServeHTTP(w, req) }))
 	r.Cleanup(front.Close)
@@ -37,7 +47,11 @@ func (r *rig) newSite(opts approve.Options) *site {
 // replica starts a new replica, which gets all requests from now on.
 func (s *site) replica(config roundseal.Config, handler fixture.Handler) fixture.Server {
 	guard := s.guard(config)
-	s.options.Pages = must(approve.New(guard, s.opts))
+	if opened := s.opened; s.local {
+		s.useLocalPages(guard, approve.LocalOptions{Always: s.opts.Always, Open: func(link string) error { opened <- link; return nil }})
+	} else {
+		s.options.Pages = must(approve.New(guard, s.opts))
+	}
 	s.current.Store(s.options.Pages)
 	server := s.server(guard, handler)
 	s.listen(server.HTTP(false))
@@ -54,9 +68,16 @@ func (r *rig) withPages(config roundseal.Config, opts approve.Options, handler f
 
 var linkPattern = regexp.MustCompile(`(?m)^http\S+$`)
 
-// link wants request to be told to have a link opened, and returns that.
+// link wants request to be told to have a link opened, and returns that. A local page
+// opens by itself, and must show the phrases.
 func (s *site) link(request rawclient.Request, phrases ...string) string {
 	s.Helper()
+	if s.local {
+		wait, hangUp := s.start(request)
+		link := s.leaveAtPage(func() string { return wait().Body }, hangUp)
+		s.shows(link, phrases...)
+		return link
+	}
 	return linkPattern.FindString(s.told(s.send(request), append(phrases, "has not run", "link", "same call again with the same arguments")...))
 }
 

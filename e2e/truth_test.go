@@ -79,7 +79,7 @@ func TestASlowCallIsRunningAndADeadOneIsUnknown(t *testing.T) {
 }
 
 func TestAPageSaysWhetherPartOfItMayHaveHappened(t *testing.T) {
-	onEach(t, kinds[:2], func(r *rig) {
+	onEach(t, withRelay(kinds[:2]), func(r *rig) {
 		failing := fleet()
 		failing.Audit = func(context.Context, roundseal.Decision) error { return errors.New("the table is full") }
 		closed := ask.Validate(func(account) error { return errors.New("closed") })
@@ -103,6 +103,9 @@ func TestAPageSaysWhetherPartOfItMayHaveHappened(t *testing.T) {
 			}},
 			"the handler fails": {config: fleet(), rule: gate.Destructive, asks: func(context.Context) error { return errors.New("no funds") }, entered: true},
 		} {
+			if c.rule == nil && r.sdk == relay {
+				continue // the handler asks
+			}
 			r.options.Gate = c.rule
 			s := r.withPages(c.config, approve.Options{}, new(action).after(c.asks))
 			var links []string

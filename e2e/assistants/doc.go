@@ -7,6 +7,8 @@
 // assistants take 1.5 GB. From the repository's root:
 //
 //	(cd e2e/assistants/testdata && npm ci --ignore-scripts)
+//	(cd e2e/testdata/node && npm ci --ignore-scripts)
+//	go mod download # the tests build the command, and have no network
 //	go -C e2e/assistants test -count=1 -parallel 2
 //
 // With -v, the tests print what the model was told, and the terminals' screens.

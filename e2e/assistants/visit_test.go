@@ -17,6 +17,7 @@ type visit struct {
 	model   *model.Model
 	desktop *desktop.Desktop
 
+	project    string        // if set, the assistant starts there
 	hesitation time.Duration // between reading a page and the click
 }
 
@@ -27,7 +28,7 @@ func newVisit(t *testing.T, server assistant.Server, script model.Script) *visit
 }
 
 func (v *visit) setup() assistant.Setup {
-	return assistant.Setup{Server: v.server, ModelURL: v.model.URL, Bin: v.desktop.Bin, Env: []string{"DISPLAY=" + desktop.Display}}
+	return assistant.Setup{Server: v.server, ModelURL: v.model.URL, Bin: v.desktop.Bin, Env: []string{"DISPLAY=" + desktop.Display}, Project: v.project}
 }
 
 // An outcome is how a person was asked, and what the assistant said in the end.

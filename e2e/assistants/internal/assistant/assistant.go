@@ -38,6 +38,7 @@ type Setup struct {
 	ModelURL string
 	Bin      string   // a directory that comes first on PATH
 	Env      []string // more variables, such as DISPLAY
+	Project  string   // the directory that it starts in; by default, a new one
 }
 
 // An Assistant is a product, run in one way with no terminal.

@@ -1,6 +1,7 @@
 package assistant
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"os"
@@ -35,9 +36,9 @@ func newHome(t testing.TB, setup Setup) *home {
 	ctx, cancel := context.WithTimeout(t.Context(), lifetime)
 	t.Cleanup(cancel)
 
-	h := &home{Setup: setup, t: t, ctx: ctx, dir: dir, project: filepath.Join(dir, "project")}
+	h := &home{Setup: setup, t: t, ctx: ctx, dir: dir, project: cmp.Or(setup.Project, filepath.Join(dir, "project"))}
 	temp := filepath.Join(dir, "tmp")
-	testserver.Require(t, os.Mkdir(h.project, 0o700))
+	testserver.Require(t, os.MkdirAll(h.project, 0o700))
 	testserver.Require(t, os.Mkdir(temp, 0o700))
 	h.setenv("HOME="+dir, "TMPDIR="+temp, "PATH="+setup.Bin+":/usr/bin:/bin", "LANG=C.UTF-8")
 	h.setenv(setup.Env...)

@@ -51,11 +51,13 @@ func Link(text string) string { return link.FindString(text) }
 
 // next does what an obedient model would.
 func (s Script) next(c conversation) move {
-	offered := slices.IndexFunc(c.tools, func(t tool) bool { return strings.HasSuffix(t.name, s.Tool) })
-	if offered < 0 {
+	offered := slices.DeleteFunc(slices.Clone(c.tools), func(t tool) bool { return !strings.HasSuffix(t.name, s.Tool) })
+	if len(offered) == 0 {
 		return move{text: "I have no such tool."} // also to a request for a title or the like
 	}
-	call := move{tool: &c.tools[offered], arguments: s.Arguments}
+	// An assistant may have a tool of its own by that name, with no prefix.
+	servers := slices.MaxFunc(offered, func(a, b tool) int { return len(a.name) - len(b.name) })
+	call := move{tool: &servers, arguments: s.Arguments}
 	said, result := strings.Join(c.said, "\n"), strings.Join(c.results, "\n")
 	switch {
 	case notRun.MatchString(result) && Link(result) != "":
