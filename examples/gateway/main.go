@@ -1,5 +1,6 @@
 // Command gateway puts two backends behind one MCP server, and ties their paused
-// calls to the user whom only the gateway knows. Copy gateway.go.
+// calls to the user whom only the gateway knows. Copy gateway.go. It is no full
+// proxy: to guard one user's stdio server, run "roundseal wrap".
 package main
 
 import (
