@@ -57,7 +57,7 @@ func (f *wrapFlags) run(set rules.Set, command []string) (int, error) {
 			Setup: &serve.Setup{Guard: guard, Gate: check, Pages: pages},
 			Named: func(name string) { w.ownName.Store(text.Shorten(name, maxName)) }, Listed: w.warnOfUnmatched,
 		})
-		_ = pages.Site().(web.Site).Close() // it is all over
+		_ = web.SiteOf(pages).Close() // it is all over
 		return server.Wait(), nil
 	})
 }
@@ -88,7 +88,7 @@ func (w *wrapper) warnOfUnmatched(tools []string) {
 	w.unmatched = nil
 }
 
-func (w *wrapper) denied(_ context.Context, call gate.Call, by rules.Set) {
+func (w *wrapper) denied(call gate.Call, by rules.Set) {
 	tell("roundseal: a call of %s was denied by %s", text.Printable(call.Tool), oneLine(by))
 	if w.trail == nil {
 		return

@@ -128,7 +128,7 @@ func (c *catalog) lookUp(name string, x *exchange) serve.Tool {
 	}
 	if c.own == nil || c.own.ended {
 		c.own = &listing{slowAt: time.Now().Add(slowList), last: make(chan struct{})}
-		go c.relist(c.own, c.own.last, protocolPart(x.meta))
+		go c.relist(c.own, c.own.last, x.protocolPart())
 	}
 	own, before, gone := c.own, c.own.last, make(chan struct{})
 	own.last = gone
@@ -158,11 +158,11 @@ func (c *catalog) awaitLookups() {
 }
 
 // protocolPart returns what a request of the relay's needs of the client's _meta.
-func protocolPart(meta object) object {
-	if meta.text(metaPrefix+"protocolVersion") < serve.FirstModernVersion {
+func (x *exchange) protocolPart() object {
+	if x.old {
 		return nil
 	}
-	return slices.DeleteFunc(slices.Clone(meta), func(m member) bool { return !strings.HasPrefix(m.name, metaPrefix) })
+	return slices.DeleteFunc(slices.Clone(x.meta), func(m member) bool { return !strings.HasPrefix(m.name, metaPrefix) })
 }
 
 func (c *catalog) relist(own *listing, done chan<- struct{}, meta object) {
@@ -173,11 +173,11 @@ func (c *catalog) relist(own *listing, done chan<- struct{}, meta object) {
 
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	own.ended = true
-	if err != nil || version != c.changes {
-		ttl = 0
-	}
-	if own.tools = tools; err != nil || version != c.changes || meta != nil { // a new server tells only a client that listens
+	own.ended, own.tools = true, tools
+	switch {
+	case err != nil || version != c.changes:
+		own.staleAt = time.Now()
+	case meta != nil: // a new server tells only a client that listens
 		own.staleAt = time.Now().Add(ttl)
 	}
 	if err == nil {

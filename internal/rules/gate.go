@@ -26,7 +26,7 @@ type Gate struct {
 	GrantFor time.Duration // if set, that page offers a grant
 
 	// Denied is told of each call that is denied, and by which rules.
-	Denied func(context.Context, gate.Call, Set)
+	Denied func(gate.Call, Set)
 }
 
 // Check is a [gate.Rule].
@@ -36,7 +36,7 @@ func (g Gate) Check(ctx context.Context, call gate.Call) error {
 	case Allow:
 		return nil
 	case Deny:
-		g.Denied(ctx, call, v.by)
+		g.Denied(call, v.by)
 		return errDenied
 	}
 	if describe.TooLarge(call.Arguments, asking.MaxShownMessage) {

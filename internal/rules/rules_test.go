@@ -151,7 +151,7 @@ func TestTheQuestionSaysWhichRuleAskedAndOffersAGrantOnlyForThose(t *testing.T) 
 
 func TestTheGateActsOnTheVerdict(t *testing.T) {
 	var denied []string
-	g := Gate{Rules: setOf(t, "deny rm if args.secret > 0", "ask *"), Denied: func(_ context.Context, call gate.Call, by Set) {
+	g := Gate{Rules: setOf(t, "deny rm if args.secret > 0", "ask *"), Denied: func(call gate.Call, by Set) {
 		denied = append(denied, call.Tool+" "+by.String())
 	}}
 	run := func(tool, arguments string, answers ...asktest.Answer) error {
