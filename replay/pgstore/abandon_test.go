@@ -30,6 +30,7 @@ func (c stallingConn) Write(p []byte) (int, error) {
 	return n, err
 }
 
+// Before 5.12.0, pgx kept the timeout of such a read for the connection's next statement.
 func TestAReadThatIsGivenUpDoesNotFailTheNextClaim(t *testing.T) {
 	config, err := pgx.ParseConfig(testserver.Use(t)(testserver.Postgres()).URL)
 	testserver.Require(t, err)

@@ -44,8 +44,6 @@ func (s *Store) Get(ctx context.Context, id string) ([]byte, error) {
 		return nil, s.err
 	}
 	value, err := deadline.Enforce(ctx, func() (value []byte, err error) {
-		ctx, cancel := withGrace(ctx)
-		defer cancel()
 		for retry := 0; ; retry++ {
 			err = s.db.QueryRowContext(ctx, s.get, []byte(id)).Scan(&value)
 			if retry == retries || sqlState(err) != serializationFailure {
@@ -57,18 +55,6 @@ func (s *Store) Get(ctx context.Context, id string) ([]byte, error) {
 		return nil, nil
 	}
 	return value, explain(err, s.records)
-}
-
-// readGrace is how long a read may go on after its caller has left.
-const readGrace = time.Second
-
-// withGrace returns a context that ends readGrace after ctx. Waits often end during
-// a read. If pgx is interrupted just as a reply arrives, it can fail the connection's
-// next statement after sending it, and a claim that fails so has spent its token.
-func withGrace(ctx context.Context) (context.Context, context.CancelFunc) {
-	longer, cancel := context.WithCancel(context.WithoutCancel(ctx))
-	stop := context.AfterFunc(ctx, func() { time.AfterFunc(readGrace, cancel) })
-	return longer, func() { stop(); cancel() }
 }
 
 // Swap implements replay.RecordStore. If the connection breaks, it tries once more.
