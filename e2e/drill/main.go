@@ -1,13 +1,5 @@
 //go:build unix
 
-// Command drill shows that a yes runs its call at most once, that a second yes after
-// an unknown outcome does not pay twice, and that the client learns what became of
-// its call, whatever breaks. Nor does a call run that was withdrawn, left out of a
-// batch, or made after its grant was revoked.
-//
-// Each run starts three server processes and a real store on loopback, and breaks
-// them under traffic. Controls leave out a safeguard, to show that the drill can
-// see a double. It exits non-zero if a finding is wrong. See docs/drill.md.
 package main
 
 import (

@@ -20,7 +20,8 @@ const version = 1
 // A Document is the journal as it travels in a token. Tokens in flight must open
 // in every later release. So a member may be added if the journal is still safe
 // when a replica of an earlier release drops it, and any other change, also to a
-// fingerprint, needs a new version.
+// fingerprint, needs a new version. The first release knows only Entries, with their
+// Key, Shown, Action and Value, and Carried, so no yes depends on the others alone.
 type Document struct {
 	Version int      `json:"v"`
 	Entries []*Entry `json:"entries,omitempty"`
@@ -72,15 +73,16 @@ type Elicitation struct {
 // An Entry is a question or a memo, in the order first met.
 type Entry struct {
 	Key string `json:"key"`
-	// Shown is a question's fingerprint. It is empty for a memo.
+	// Shown is a question's [Fingerprint], to which parked.Terms.Bind adds the terms of an
+	// approve.Question. It is empty for a memo.
 	Shown string `json:"shown,omitempty"`
 	// Action is empty until a question has a valid answer.
 	Action string          `json:"action,omitempty"`
 	Value  json.RawMessage `json:"value,omitempty"`
 
 	Kind Kind `json:"kind,omitempty"`
-	// Message is the start of an open confirmation's, for the report of a no. It is
-	// whole for a Require that may have to move from the client to a page.
+	// Message is the first 1,024 bytes of an open confirmation's, for the report of a no.
+	// It is whole for a Require that may have to move from the client to a page.
 	Message string `json:"message,omitempty"`
 	// Decision is the id under which the yes or no was reported.
 	Decision string `json:"decision,omitempty"`

@@ -9,7 +9,7 @@ import (
 type Answer struct {
 	Version int       `json:"v"`
 	Time    time.Time `json:"time,omitzero"`   // of the last yes
-	Round   string    `json:"round,omitempty"` // the id of the token that brought it
+	Round   string    `json:"round,omitempty"` // the id of the token that brought it; none for a grant's use in a first round
 
 	// Acted is the time of the last earlier yes whose call may have acted.
 	Acted time.Time `json:"acted,omitzero"`
@@ -49,7 +49,7 @@ func DecodeAnswer(value []byte) (a Answer) {
 // An Action is the value of the record behind ask.IdempotencyKey.
 type Action struct {
 	Version int   `json:"v"`
-	Uses    []Use `json:"uses"` // oldest first
+	Uses    []Use `json:"uses"` // the last 32, oldest first
 }
 
 // A Use is one call's key.

@@ -190,7 +190,8 @@ func (t *Terms) Bind(fingerprint string) string {
 	return record.Digest(parts...)
 }
 
-// A Decision is the person's answer to a request, and what became of it.
+// A Decision is the person's answer to a request, and what became of it. A withdrawal
+// is a no that is already taken, and is all that ever replaces a yes.
 type Decision struct {
 	Time     time.Time `json:"time"`
 	Accepted bool      `json:"accepted"`

@@ -3,8 +3,12 @@
 //	record = 0x01, length of the wrapped key (4 bytes, big-endian), wrapped key, nonce, ciphertext, tag
 //
 // The value is AES-256-GCM under a fresh key. The guard's codec, which takes no
-// large values, wraps only that key. Stored records must open in every later
-// release, so any change needs a new first byte.
+// large values, wraps only that key: as a token with no principal, whose continuation
+// is the key as a string in standard base64. Both ciphers take the same [AAD].
+//
+// A record's id in the store is the [Digest] of the audience, its purpose and its own
+// id. purposes.go lists those. Stored records must open in every later release, so
+// any change needs a new first byte.
 package record
 
 import (
