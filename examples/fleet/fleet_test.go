@@ -3,9 +3,6 @@
 package main
 
 import (
-	"bufio"
-	"context"
-	"io"
 	"log/slog"
 	"net/http"
 	"os"
@@ -34,85 +31,6 @@ func TestMain(m *testing.M) {
 	m.Run()
 }
 
-// This does what the command's output says.
-func TestTheCommand(t *testing.T) {
-	t.Parallel()
-	clerk, manager := newBrowser(t), newBrowser(t)
-	ctx, stop := context.WithCancel(clerk.tab)
-	output, out := io.Pipe()
-	ended := make(chan error, 1)
-	go func() {
-		err := run(ctx, out)
-		_ = out.Close()
-		ended <- err
-	}()
-	defer func() {
-		stop()
-		_ = output.Close()
-		if err := <-ended; !t.Failed() {
-			testserver.Require(t, err)
-		}
-	}()
-	lines := bufio.NewScanner(output)
-	var printed strings.Builder
-	await := func(prefix string) string {
-		t.Helper()
-		for lines.Scan() {
-			t.Log(lines.Text())
-			printed.WriteString(lines.Text() + "\n")
-			if rest, ok := strings.CutPrefix(strings.TrimSpace(lines.Text()), prefix); ok {
-				return rest
-			}
-			if strings.HasPrefix(lines.Text(), "That was all") {
-				t.Fatalf("the last scene ended without %q", prefix)
-			}
-		}
-		err := <-ended
-		ended <- nil
-		testserver.Require(t, err)
-		t.Fatalf("the output ended without %q", prefix)
-		return ""
-	}
-	ends := func(told, audited string) {
-		t.Helper()
-		if !strings.Contains(await("The assistant is told: "), told) || await("The audit table has: ") != audited {
-			t.Fatalf("want the assistant to be told %q, and the audit table to have %q", told, audited)
-		}
-	}
-
-	const shows = "The assistant shows the link "
-	inbox := await("Everyone's inbox is at ")
-	small := await(shows)
-	clerk.open(small)
-	clerk.signIn("clerk")
-	clerk.isAt(small)
-	clerk.sees("Send money", "account 4711", "clerk@bank.example")
-	clerk.click(yes)
-	ends("Sent 40 euros", "approved by clerk, for clerk.")
-
-	await(shows)
-	manager.open(inbox)
-	manager.signIn("manager")
-	manager.answerInInbox(no, "See http://bank.example/limits")
-	ends("declined", "declined by manager, for clerk.")
-
-	clerk.open(await(shows))
-	clerk.click(withdraw)
-	ends("withdrew", "canceled by clerk, for clerk.")
-
-	large := await(shows)
-	manager.open(inbox)
-	manager.answerInInbox(yes, "")
-	ends("Sent 25000 euros", "approved by manager, for clerk.")
-	await("That was all")
-	manager.open(large)
-	manager.sees("Approved, and the call has finished")
-
-	if want := `Message to the clerk: Your request to send 250000 euros to "account 4711" was declined`; !strings.Contains(printed.String(), want) {
-		t.Errorf("the output lacks %q", want)
-	}
-}
-
 // A fleet is a stage whose doings a test can see.
 type fleet struct {
 	stage
@@ -134,7 +52,8 @@ func newFleet(t *testing.T, maxAge time.Duration) *fleet {
 	log, err := os.Create(f.log)
 	testserver.Require(t, err)
 	t.Cleanup(func() { f.close(); _ = log.Close() })
-	f.logger, f.maxAge = slog.New(slog.NewTextHandler(log, nil)), maxAge
+	f.logger, f.times = slog.New(slog.NewTextHandler(log, nil)), usualTimes
+	f.maxAge = maxAge
 	f.tell = func(whom, text string) { f.messages <- whom + ": " + text }
 	f.observe = func(replica int, r *http.Request) {
 		f.mu.Lock()

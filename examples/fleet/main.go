@@ -18,22 +18,23 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/roundseal/roundseal"
 	"github.com/roundseal/roundseal/examples/fleet/bank"
 )
 
 func main() {
 	slog.SetLogLoggerLevel(slog.LevelWarn) // the provider would log every request
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
-	if err := run(ctx, os.Stdout); err != nil && ctx.Err() == nil {
+	if err := run(ctx, os.Stdout, usualTimes); err != nil && ctx.Err() == nil {
 		fmt.Fprintln(os.Stderr, "fleet:", err)
 		os.Exit(1)
 	}
 	stop()
 }
 
-func run(ctx context.Context, out io.Writer) error {
+func run(ctx context.Context, out io.Writer, t times) error {
 	say := func(format string, args ...any) { _, _ = fmt.Fprintf(out, format+"\n", args...) }
-	s := &stage{logger: slog.Default(), maxAge: 5 * time.Minute}
+	s := &stage{times: t, logger: slog.Default()}
 	s.tell = func(whom, text string) { say("   Message to the %s: %s", whom, text) }
 	defer s.close()
 	if err := s.start(ctx); err != nil {
@@ -47,16 +48,24 @@ func run(ctx context.Context, out io.Writer) error {
 	say("Be the clerk in one window, and the manager in a private one.")
 	go s.remind(ctx, time.Minute)
 
+	// Any scene may end with a yes, a no, a withdrawal or no answer, and the next one follows.
+	var before int64    // the euros of the last scene
+	var decision string // and how it ended
 	for i, scene := range []struct {
 		euros     int64
 		who, hint string
 	}{
 		{40, "The clerk confirms that alone.", "As clerk, open the link and approve."},
 		{250000, "That needs a second person.", "As manager, open the inbox, tick the request, and decline it with a comment."},
-		{250000, "It is the same request again.", "The manager's inbox says that it was declined. As clerk, open the link and withdraw it."},
+		{250000, "It is the same request again.", "As clerk, open the link and withdraw it."},
 		{25000, "That is the right amount.", "As manager, approve it in the inbox."},
 	} {
 		say("\n%d. The clerk's assistant wants to send %d euros. %s", i+1, scene.euros, scene.who)
+		if scene.euros == before && strings.HasPrefix(decision, string(roundseal.VerdictDeclined)) {
+			scene.hint = "The manager's inbox says that it was declined. " + scene.hint
+		}
+		before = scene.euros
+		start := time.Now()
 		result, err := s.callUntilAnswered(ctx, bank.Transfer{To: "account 4711", Euros: scene.euros}, func(link string) {
 			say("   The assistant shows the link %s\n   %s", link, scene.hint)
 		})
@@ -64,8 +73,7 @@ func run(ctx context.Context, out io.Writer) error {
 			return err
 		}
 		say("   The assistant is told: %s", strings.ReplaceAll(result, "\n", "\n   "))
-		decision, err := s.lastDecision(ctx)
-		if err != nil {
+		if decision, err = s.decisionSince(ctx, start); err != nil {
 			return fmt.Errorf("reading the audit table: %w", err)
 		}
 		say("   The audit table has: %s.", decision)

@@ -5,6 +5,7 @@ package main
 import (
 	"context"
 	"database/sql"
+	"errors"
 	"fmt"
 	"log/slog"
 	"net"
@@ -25,11 +26,16 @@ import (
 	"github.com/roundseal/roundseal/keys"
 )
 
+// times say how long a sign-in counts, and how long the caller and the approvers have to answer.
+type times struct{ maxAge, caller, approver time.Duration }
+
+var usualTimes = times{maxAge: 5 * time.Minute, caller: 10 * time.Minute, approver: 8 * time.Hour}
+
 // A stage is PostgreSQL, a provider, and two replicas behind one address, all on
 // loopback. The replicas share only what they would share across machines.
 type stage struct {
+	times
 	logger  *slog.Logger
-	maxAge  time.Duration
 	tell    func(whom, text string)            // stands for a chat
 	observe func(replica int, r *http.Request) // may be nil
 
@@ -65,6 +71,7 @@ func (s *stage) start(ctx context.Context) error {
 
 	config := bank.Config{
 		URL: s.url, Keys: keys.Derived(keys.Ephemeral()), DB: s.db, Logger: s.logger, DisplayName: displayName,
+		CallerTTL: s.caller, ApproverTTL: s.approver,
 		VerifyBearer: s.provider.verifier(ctx, s.url+"/mcp"),
 		SignIn: oidc.Options{
 			Issuer: issuer, ClientID: pagesClient, ClientSecret: s.provider.clientSecret,
@@ -124,8 +131,13 @@ func (s *stage) close() {
 	}
 }
 
-// lastDecision returns the newest row that Audit wrote.
-func (s *stage) lastDecision(ctx context.Context) (row string, err error) {
-	err = s.db.QueryRowContext(ctx, `SELECT format('%s by %s, for %s', verdict, approver, caller) FROM decisions ORDER BY at DESC`).Scan(&row)
+// decisionSince returns the newest row that Audit wrote after start. A request
+// that expires has none.
+func (s *stage) decisionSince(ctx context.Context, start time.Time) (row string, err error) {
+	err = s.db.QueryRowContext(ctx, `SELECT format('%s by %s, for %s', verdict, approver, caller)
+		FROM decisions WHERE at > $1 ORDER BY at DESC`, start).Scan(&row)
+	if errors.Is(err, sql.ErrNoRows) {
+		return "nothing on this request", nil
+	}
 	return row, err
 }

@@ -34,6 +34,9 @@ type Config struct {
 	TellApprovers func(ctx context.Context, text string) error      // such as by chat or mail
 	TellCaller    func(ctx context.Context, caller roundseal.Principal, text string) error
 	Logger        *slog.Logger
+
+	// How long the caller has to confirm a small transfer, and the approvers to decide a large one.
+	CallerTTL, ApproverTTL time.Duration
 }
 
 // A Replica serves MCP at /mcp, and the inbox and the pages below /approve/.
@@ -51,8 +54,8 @@ func New(ctx context.Context, c Config) (*Replica, error) {
 	}
 	guard, err := roundseal.NewGuard(roundseal.Config{
 		Audience: "bank", Keys: c.Keys, Replay: store, Logger: c.Logger,
-		Policy: roundseal.Policy{KeepResult: time.Hour},
-		Adjust: waitForApprovers,
+		Policy: roundseal.Policy{TTL: c.CallerTTL, KeepResult: time.Hour},
+		Adjust: c.waitForApprovers,
 		Audit:  ledger{c.DB}.audit,
 	})
 	if err != nil {

@@ -2,7 +2,6 @@ package bank
 
 import (
 	"context"
-	"time"
 
 	"github.com/roundseal/roundseal"
 	"github.com/roundseal/roundseal/approve"
@@ -41,10 +40,10 @@ func allow(ctx context.Context, request approve.Request, person roundseal.Princi
 	return sameIssuer && oidc.HasClaim(ctx, "groups", "approvers"), nil
 }
 
-// waitForApprovers gives them a working day, where the caller has ten minutes.
-func waitForApprovers(call roundseal.Call, policy roundseal.Policy) roundseal.Policy {
+// waitForApprovers gives them their own time to answer.
+func (c Config) waitForApprovers(call roundseal.Call, policy roundseal.Policy) roundseal.Policy {
 	if large, _ := isLarge(gate.Call{Tool: call.Target, Arguments: call.Arguments}); large {
-		policy.TTL = 8 * time.Hour
+		policy.TTL = c.ApproverTTL
 	}
 	return policy
 }
