@@ -80,3 +80,21 @@ func testCallers(t *testing.T, clientClaim string) {
 		}
 	}
 }
+
+// Were it another, an approver would pass for a second person at their own request.
+func TestTheSubjectIsTheOneThatASignInHas(t *testing.T) {
+	key := must(ecdsa.GenerateKey(elliptic.P256(), rand.Reader))
+	verify := verifier("idp", "bank", func(*jwt.Token) (any, error) { return &key.PublicKey, nil })
+	for shape, claims := range map[string]jwt.MapClaims{
+		"Okta":                    {"sub": "alice@bank.example", "uid": "the-id", "cid": "app"},
+		"Okta, with no user":      {"sub": "the-id", "cid": "app"},
+		"Entra ID":                {"sub": "pairwise", "oid": "the-id", "tid": "tenant", "azp": "app"},
+		"a directory's attribute": {"sub": "the-id", "uid": "alice", "oid": 7, "azp": "app"},
+	} {
+		maps.Copy(claims, jwt.MapClaims{"iss": "idp", "aud": "bank", "exp": time.Now().Add(time.Hour).Unix()})
+		info, err := verify(t.Context(), must(jwt.NewWithClaims(jwt.SigningMethodES256, claims).SignedString(key)), nil)
+		if err != nil || info.UserID != "the-id" {
+			t.Errorf("%s: %+v, %v", shape, info, err)
+		}
+	}
+}

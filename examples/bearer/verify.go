@@ -16,25 +16,27 @@ func verifier(issuer, audience string, issuerKey jwt.Keyfunc) auth.TokenVerifier
 	parser := jwt.NewParser(jwt.WithValidMethods([]string{"RS256", "ES256"}),
 		jwt.WithIssuer(issuer), jwt.WithAudience(audience), jwt.WithExpirationRequired())
 	return func(_ context.Context, token string, _ *http.Request) (*auth.TokenInfo, error) {
-		var claims struct {
-			jwt.RegisteredClaims
-			ClientID     string `json:"client_id"` // RFC 9068, Cognito
-			AZP          string `json:"azp"`       // Auth0, Keycloak, Entra ID v2.0
-			CID          string `json:"cid"`       // Okta
-			AppID        string `json:"appid"`     // Entra ID v1.0
-			Organization string `json:"org_id"`    // Auth0
-		}
-		if _, err := parser.ParseWithClaims(token, &claims, issuerKey); err != nil {
+		claims := jwt.MapClaims{}
+		if _, err := parser.ParseWithClaims(token, claims, issuerKey); err != nil {
 			return nil, auth.ErrInvalidToken
 		}
-		client := cmp.Or(claims.ClientID, claims.AZP, claims.CID, claims.AppID)
-		if claims.Organization != "" {
-			client += " in " + claims.Organization // a tenant that the issuer does not name
+		text := func(name string) string { s, _ := claims[name].(string); return s }
+		subject := text("sub")
+		switch {
+		case text("cid") != "" && text("uid") != "": // Okta, whose sub is the login
+			subject = text("uid")
+		case text("tid") != "" && text("oid") != "": // Entra ID, whose sub is pairwise
+			subject = text("oid")
 		}
+		client := cmp.Or(text("client_id"), text("azp"), text("cid"), text("appid"))
+		if text("org_id") != "" {
+			client += " in " + text("org_id") // a tenant that the issuer does not name
+		}
+		expiry, _ := claims.GetExpirationTime() // the parser has required it
 		return &auth.TokenInfo{
-			UserID:     claims.Subject,
-			Expiration: claims.ExpiresAt.Time,
-			Extra:      map[string]any{"iss": claims.Issuer, "client_id": client},
+			UserID:     subject,
+			Expiration: expiry.Time,
+			Extra:      map[string]any{"iss": issuer, "client_id": client},
 		}, nil
 	}
 }
