@@ -20,7 +20,7 @@ func TestAClickDecidesAndTheLinkThenShowsIt(t *testing.T) {
 		open := get(t, request.URL, caller).want(200, "Example Bank", "Send the money?", "transfer", caller, "chat-app", "250", `"ACME-7731"`,
 			request.ExpiresAt.UTC().Format("15:04 UTC"), "in about 10 minutes")
 		contains(t, open.body, `name="action" value="accept"`, `name="action" value="decline"`)
-		lacks(t, open.body, "<input", "autofocus", "<script", request.Token)
+		lacks(t, hiddenField.ReplaceAllString(open.body, ""), "<input", "autofocus", "<script", request.Token)
 
 		if to := post(t, request.URL, caller, button).want(303).header.Get("Location"); to != "/approve/"+request.Link {
 			t.Errorf("it redirects to %q", to)
@@ -51,7 +51,7 @@ func TestOnlyASameOriginPostDecides(t *testing.T) {
 	}{
 		{"cross-site", "https://other.example", 403}, {"same-site", "https://www.bank.example", 403}, {"cross-site", "null", 403},
 		{"", "https://other.example", 403}, {"", "null", 403},
-		{"same-origin", "null", 303},      // a current browser, under our referrer policy
+		{"same-origin", "null", 303},      // a proxy has set no-referrer
 		{"", "https://bank.example", 303}, // through a proxy that has rewritten Host
 	} {
 		request := pagetest.New(t, approve.Options{BaseURL: "https://bank.example/approve"}).Park(pagetest.Pause{})

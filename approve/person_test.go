@@ -101,7 +101,7 @@ func TestSignInAndAllowShareAVisitor(t *testing.T) {
 				t.Errorf("the visitor is %+v", v)
 			}
 			if strings.HasSuffix(r.URL.Path, "/callback") {
-				v.Problem(w, 400, "It <lapsed>", "Start again.")
+				v.Tell(w, 400, "It <lapsed>", "Start again.")
 				return nil, nil
 			}
 			v.Name, v.SwitchURL, v.Claims = "<ops>@bank.example", v.BaseURL+"/switch?to=1", []byte(`{}`)

@@ -29,7 +29,7 @@ func TestNoResponseIsCachedOrFramedOrSendsAReferrer(t *testing.T) {
 		post(t, url, caller, ""), post(t, url, caller, yes), get(t, url, caller),
 	} {
 		for name, want := range map[string]string{
-			"Cache-Control": "no-store", "Referrer-Policy": "no-referrer", "X-Frame-Options": "DENY", "X-Content-Type-Options": "nosniff",
+			"Cache-Control": "no-store", "Referrer-Policy": "same-origin", "X-Frame-Options": "DENY", "X-Content-Type-Options": "nosniff",
 		} {
 			if got.header.Get(name) != want {
 				t.Errorf("status %d has %s: %q", got.status, name, got.header.Get(name))

@@ -52,17 +52,21 @@ func (v *visit) keepAttempt(a attempt) {
 	v.setCookie(v.attemptPrefix()+a.state(), a.verifier+":"+strconv.FormatBool(a.askedAgain)+":"+a.page, attemptLife)
 }
 
-// takeAttempt returns the attempt that this browser began with state, once.
-func (v *visit) takeAttempt(state string) (attempt, bool) {
+// takeAttempt returns the attempt that this browser began with state, once. After
+// that it returns only its page, for whoever comes again by the Back button.
+func (v *visit) takeAttempt(state string) (a attempt, ok bool) {
 	cookie, err := v.r.Cookie(v.attemptPrefix() + state)
 	if err != nil {
 		return attempt{}, false
 	}
-	v.dropCookie(cookie.Name)
 	verifier, rest, _ := strings.Cut(cookie.Value, ":")
 	askedAgain, page, _ := strings.Cut(rest, ":")
-	a := attempt{verifier: verifier, askedAgain: askedAgain == "true", page: page}
-	return a, a.state() == state && isPage(a.page)
+	if !isPage(page) {
+		return attempt{}, false
+	}
+	v.setCookie(cookie.Name, "::"+page, attemptLife)
+	a = attempt{verifier: verifier, askedAgain: askedAgain == "true", page: page}
+	return a, a.state() == state
 }
 
 // cookieName differs between the pages of one host. Its prefix keeps a sibling

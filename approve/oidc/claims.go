@@ -18,32 +18,41 @@ import (
 //
 // Claims are those of the ID token, and those that only the provider's UserInfo
 // endpoint has, as they were at sign-in. If no claim has the whole name, dots
-// lead into objects, as in "realm_access.roles".
+// lead into objects, as in "realm_access.roles". The names on the way may hold
+// dots themselves, as in "resource_access.bank.example.roles".
 //
 // It is false for a claim that the provider did not send, so use it to let people
 // in, and never to keep them out.
 func HasClaim(ctx context.Context, name, value string) bool {
 	v := web.VisitorIn(ctx)
-	if v == nil {
-		return false
-	}
-	var claim any
-	if json.Unmarshal(lookUp(v.Claims, name), &claim) != nil {
-		return false
-	}
-	list, _ := claim.([]any)
-	return claim == value || slices.Contains(list, any(value))
+	return v != nil && holds(lookUp(v.Claims, name), value)
 }
 
-func lookUp(object json.RawMessage, name string) json.RawMessage {
+// holds reports whether claim is the string value, or a list that has it.
+func holds(claim json.RawMessage, value string) bool {
+	var decoded any
+	_ = json.Unmarshal(claim, &decoded) // one that is missing holds nothing
+	list, _ := decoded.([]any)
+	return decoded == value || slices.Contains(list, any(value))
+}
+
+// lookUp tries the whole path as a name, and then each of its dots from the left as a step.
+func lookUp(object json.RawMessage, path string) json.RawMessage {
 	var members claims
 	if json.Unmarshal(object, &members) != nil {
 		return nil
 	}
-	if first, rest, nested := strings.Cut(name, "."); nested && !members.has(name) {
-		return lookUp(members[first], rest)
+	if members.has(path) {
+		return members[path]
 	}
-	return members[name]
+	for i := range len(path) {
+		if path[i] == '.' && members.has(path[:i]) {
+			if found := lookUp(members[path[:i]], path[i+1:]); found != nil {
+				return found
+			}
+		}
+	}
+	return nil
 }
 
 // claims is a map because a struct would also match names in another case.
@@ -74,4 +83,20 @@ func (c claims) subject(name string) (string, error) {
 		return "", because(noSubject, "Options.SubjectClaim is %q, and the provider did not send %s as true, so anyone could have entered that value: have it verified, or choose another claim", name, flag)
 	}
 	return subject, nil
+}
+
+// aliasClaims are those that a bearer token may have as its subject.
+var aliasClaims = []string{"email", "preferred_username", "upn", "uid", "oid", "sub"}
+
+// aliases returns what the provider calls the person, in lower case, and in which claim.
+func aliases(encoded json.RawMessage) map[string]string {
+	var c claims
+	_ = json.Unmarshal(encoded, &c) // identify encoded them
+	found := map[string]string{}
+	for _, claim := range aliasClaims {
+		if name := c.text(claim); name != "" {
+			found[strings.ToLower(name)] = claim
+		}
+	}
+	return found
 }

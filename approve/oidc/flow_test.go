@@ -126,6 +126,9 @@ func TestOnlyPagesAreReturnedTo(t *testing.T) {
 		for _, path := range []string{"//elsewhere.test", "/../x", "/%2e%2e/x", "/%5Celsewhere", "@elsewhere.test", ".test/x", "x", "/a%0Ab", "/a%3Fb", "/" + strings.Repeat("a", 200)} {
 			w.sees("GET", baseURL+path, "not known")
 			w.sees("GET", baseURL+"/oidc/switch"+path, "not known")
+			if w.sees("POST", baseURL+"/oidc/sign-out"+path, "not known"); len(w.ways) != 1 || w.ways["Open the inbox"] != inbox {
+				w.Errorf("the page leads on to %v", w.ways)
+			}
 		}
 		w.sees("POST", baseURL+"/oidc/switch/page", "not known")
 		w.sees("POST", baseURL+"/oidc/callback", "not known")
@@ -189,6 +192,13 @@ func TestFaultsEndOnAPageAndNotInALoop(t *testing.T) {
 		{failed, "the error invalid_scope", func(w *world) { w.provider.answer = url.Values{"error": {"invalid_scope"}} }},
 		{failed, "no code", func(w *world) { w.provider.answer = url.Values{"code": nil} }},
 		{"not be verified", "another issuer", func(w *world) { w.provider.answer = url.Values{"iss": {"https://other.test"}} }},
+		{"not be verified", "has no iss", func(w *world) {
+			w.provider.metadata, w.provider.answer = object{"authorization_response_iss_parameter_supported": true}, url.Values{"iss": nil}
+		}},
+		{"stronger sign-in", "unmet_authentication", func(w *world) { w.provider.answer = url.Values{"error": {"unmet_authentication_requirements"}} }},
+		{failed, "takes neither", func(w *world) {
+			w.provider.metadata = object{"token_endpoint_auth_methods_supported": []string{"private_key_jwt"}}
+		}},
 		{failed, "did not match", func(w *world) { w.provider.metadata = object{"issuer": issuer + "/"} }},
 		{failed, "not https", func(w *world) { w.provider.metadata = object{"token_endpoint": "http://id.test/token"} }},
 		{failed, "answered 503", func(w *world) { w.provider.down = "/token" }},
@@ -214,19 +224,27 @@ func TestOutagesPass(t *testing.T) {
 		w.deploy(oidc.Options{})
 		w.refused(link, "not possible right now", "discovery failed")
 		w.provider.down, w.store.down = "", true
-		w.sees("GET", link, "could not be stored")
+		if w.sees("GET", link, "could not be stored"); w.ways["Try again"] != link {
+			w.Errorf("the page leads on to %v", w.ways)
+		}
+		w.sees("GET", link, "store: true")
 		w.store.down = false
 		w.sees("GET", link, signedIn)
 		w.store.down = true
 		w.sees("POST", link, "could not be read")
+		w.sees("GET", link, "store: true")
 		w.store.down = false
 		w.sees("POST", link, "POST by subject-1")
 	})
 }
 
 func TestMistakesInOptionsAreNamed(t *testing.T) {
-	_, err := oidc.New(oidc.Options{Scopes: []string{"profile email"}, ACRValues: []string{""}, MaxAge: 300})
-	for _, field := range []string{"Issuer", "ClientID", "ClientSecret", "Scopes", "ACRValues", "MaxAge"} {
+	_, err := oidc.New(oidc.Options{Scopes: []string{"profile email"}, ACRValues: []string{""}, MaxAge: 300,
+		AuthParams: map[string]string{"redirect_uri": "x", "claims": "%7B%7D"}})
+	if _, err := oidc.New(oidc.Options{ACRClaim: "amr"}); !strings.Contains(fmt.Sprint(err), "Options.ACRClaim") {
+		t.Errorf("a claim with no values: %v", err)
+	}
+	for _, field := range []string{"Issuer", "ClientID", "ClientSecret", "Scopes", "ACRValues", "MaxAge", `AuthParams has "redirect_uri"`, `AuthParams has "claims"`} {
 		if !strings.Contains(fmt.Sprint(err), "Options."+field) {
 			t.Errorf("%s is not named in: %v", field, err)
 		}
@@ -243,5 +261,14 @@ func TestMistakesInOptionsAreNamed(t *testing.T) {
 	signIn := must(oidc.New(oidc.Options{Issuer: issuer, ClientID: clientID, ClientSecret: clientSecret}))
 	if _, err := signIn(httptest.NewRecorder(), httptest.NewRequest("GET", link, nil)); !strings.Contains(fmt.Sprint(err), "approve.Options.SignIn") {
 		t.Errorf("outside the pages: %v", err)
+	}
+}
+
+func TestAnAnswerNeedsAnIssuerOnlyIfDiscoveryPromisesOne(t *testing.T) {
+	for promised, answer := range map[bool]url.Values{true: nil, false: {"iss": nil}} {
+		inWorld(t, oidc.Options{}, func(w *world) {
+			w.provider.metadata, w.provider.answer = object{"authorization_response_iss_parameter_supported": promised}, answer
+			w.sees("GET", link, signedIn)
+		})
 	}
 }

@@ -19,12 +19,8 @@ const clockSkew = time.Minute
 
 // identify trades a code for the person's identity, and makes the checks of
 // OpenID Connect Core, section 3.1.3.7.
-func (v *visit) identify(code string, a attempt) (*session, error) {
-	p, err := v.provider()
-	if err != nil {
-		return nil, err
-	}
-	tokens, err := p.oauth.Exchange(v.providerContext(), code, v.redirectURI(), oauth2.VerifierOption(a.verifier))
+func (v *visit) identify(p *provider, code string, a attempt) (*session, error) {
+	tokens, err := p.exchange(v.providerContext(), code, v.redirectURI(), oauth2.VerifierOption(a.verifier))
 	if err != nil {
 		return nil, exchangeFault(err)
 	}
@@ -70,15 +66,16 @@ func (v *visit) identify(code string, a attempt) (*session, error) {
 
 // checkToken does what the verifier leaves to its caller.
 func (v *visit) checkToken(token *gooidc.IDToken, signed claims, a attempt) error {
-	switch acr := signed.text("acr"); {
+	switch kind := signed[v.options.ACRClaim]; {
 	case token.Nonce != a.nonce():
 		return because(unverified, "the ID token's nonce is not that of this sign-in")
 	case token.Subject == "":
 		return because(unverified, "the ID token has no sub")
 	case (len(token.Audience) > 1 || signed.has("azp")) && signed.text("azp") != v.options.ClientID:
 		return because(unverified, "the ID token has several audiences or an azp, and its azp is not Options.ClientID")
-	case len(v.options.ACRValues) != 0 && !slices.Contains(v.options.ACRValues, acr):
-		return because(weak, "the ID token's acr is %.100q, and Options.ACRValues are %q: list every value that is strong enough, and have the provider offer one", acr, v.options.ACRValues)
+	case len(v.options.ACRValues) != 0 && !slices.ContainsFunc(v.options.ACRValues, func(value string) bool { return holds(kind, value) }):
+		return because(weak, "the ID token's %s is %.100s, and Options.ACRValues are %q: list every value that is strong enough, and have the provider send one, "+
+			"which on Entra ID and Google takes Options.ACRClaim and Options.AuthParams", v.options.ACRClaim, cmp.Or(text.Printable(string(kind)), "missing"), v.options.ACRValues)
 	}
 	return nil
 }
@@ -91,7 +88,7 @@ func (v *visit) expiry(signed claims) (time.Time, error) {
 	}
 	var seconds float64
 	if json.Unmarshal(signed["auth_time"], &seconds) != nil || seconds <= 0 {
-		return now, because(unverified, "the ID token has no auth_time, which Options.MaxAge needs: have the provider send that claim")
+		return now, because(unverified, "the ID token has no auth_time, which Options.MaxAge needs: have the provider send that claim, which some do only if Options.AuthParams has \"claims\" that ask for it")
 	}
 	if seconds > float64(now.Add(clockSkew).Unix()) {
 		return now, because(unverified, "the ID token's auth_time is in the future: set the clocks of this server and the provider")

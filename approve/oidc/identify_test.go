@@ -3,6 +3,7 @@ package oidc_test
 import (
 	"encoding/json"
 	"fmt"
+	"maps"
 	"net/http"
 	"net/url"
 	"os"
@@ -12,6 +13,7 @@ import (
 
 	"github.com/roundseal/roundseal"
 	"github.com/roundseal/roundseal/approve/oidc"
+	"github.com/roundseal/roundseal/internal/approval/web"
 )
 
 func TestWhichTokensSignIn(t *testing.T) {
@@ -95,6 +97,38 @@ func TestAnOldSignInIsRepeatedOnce(t *testing.T) {
 	}
 }
 
+func TestAnotherClaimMayNameTheKindOfSignIn(t *testing.T) {
+	const request = `{"id_token":{"acrs":{"essential":true,"value":"c1"}}}`
+	options := oidc.Options{ACRValues: []string{"c1"}, ACRClaim: "acrs", AuthParams: map[string]string{"claims": request, "prompt": "consent"}}
+	inWorld(t, options, func(w *world) {
+		w.provider.claims, w.provider.userInfo = object{"acr": "c1", "acrs": []string{"c10"}}, object{"acrs": []string{"c1"}}
+		w.refused(link, "stronger sign-in", "ID token's acrs is")
+		if sent := w.provider.lastRequest(); sent.Get("claims") != request || sent.Get("prompt") != "consent" || sent.Has("acr_values") {
+			w.Errorf("the provider got %v", sent)
+		}
+		w.provider.claims = object{"acrs": []string{"c2", "c1"}}
+		if w.sees("GET", w.ways["Use another account"], signedIn); w.provider.lastRequest().Get("prompt") != "login" {
+			w.Errorf("the provider got %v", w.provider.lastRequest())
+		}
+
+		time.Sleep(time.Minute)
+		w.deploy(oidc.Options{ACRValues: []string{"c1"}})
+		w.sees("POST", link, "not recorded")
+	})
+}
+
+func TestThePagesLearnAPersonsOtherNames(t *testing.T) {
+	inWorld(t, oidc.Options{}, func(w *world) {
+		w.provider.claims = object{"oid": "the-oid", "name": "A. Name", "manager": "b@bank.test", "email": ""}
+		w.provider.userInfo = object{"preferred_username": "A@bank.test"}
+		w.sees("GET", link, signedIn)
+		want := map[string]string{"subject-1": "sub", "the-oid": "oid", "a@bank.test": "preferred_username"}
+		if got := web.VisitorIn(w.allowed).Aliases; !maps.Equal(got, want) {
+			w.Errorf("the names are %v", got)
+		}
+	})
+}
+
 func TestHasClaim(t *testing.T) {
 	inWorld(t, oidc.Options{}, func(w *world) {
 		groups := []any{object{}, 1}
@@ -102,10 +136,14 @@ func TestHasClaim(t *testing.T) {
 			groups = append(groups, fmt.Sprintf("group-%030d", i))
 		}
 		w.provider.userInfo = object{"team": "payments", "groups": []string{"admins"}}
-		w.provider.claims = object{"groups": append(groups, "approvers"), "realm": object{"roles": []string{"clerk"}}, "https://bank.test/roles": []string{"teller"}}
+		w.provider.claims = object{"groups": append(groups, "approvers"), "realm": object{"roles": []string{"clerk"}}, "https://bank.test/roles": []string{"teller"},
+			"resource_access":          object{"bank": object{"example": object{}}, "bank.example": object{"roles": []string{"auditor"}}},
+			"https://id.example/attrs": object{"role": "owner"}, "a.b": "whole", "a": object{"b": "nested"}}
 		w.sees("GET", link, signedIn)
 		for claim, want := range map[[2]string]bool{
 			{"groups", "approvers"}: true, {"team", "payments"}: true, {"realm.roles", "clerk"}: true, {"https://bank.test/roles", "teller"}: true,
+			{"resource_access.bank.example.roles", "auditor"}: true, {"https://id.example/attrs.role", "owner"}: true, {"a.b", "whole"}: true,
+			{"a.b", "nested"}: false, {"resource_access.bank.roles", "auditor"}: false, {"realm.", "clerk"}: false,
 			{"groups", "admins"}: false, {"groups", "approver"}: false, {"Groups", "approvers"}: false, {"groups", "1"}: false,
 			{"team", "pay"}: false, {"realm", "roles"}: false, {"team.x", "payments"}: false, {"absent", ""}: false,
 		} {

@@ -6,15 +6,17 @@
 // step of a sign-in may reach a different replica.
 //
 // By default only the caller may answer a page, so the bearer token and the ID
-// token must name a person by the same issuer and subject. If they do not, see
-// [Options.SubjectClaim]. To let a group approve, call [HasClaim] in
-// approve.Options.Allow.
+// token must name a person by the same issuer and subject. If they do not, a
+// caller passes for someone else: see [Options.SubjectClaim]. To let a group
+// approve, call [HasClaim] in approve.Options.Allow.
 package oidc
 
 import (
 	"cmp"
+	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"net/http"
 	"net/netip"
 	"net/url"
@@ -51,8 +53,18 @@ type Options struct {
 	MaxAge time.Duration
 
 	// ACRValues, if set, are the kinds of sign-in that count, best first, by the
-	// provider's names for them. The ID token's acr must be one of them.
+	// provider's names for them. The ID token's ACRClaim must hold one of them.
 	ACRValues []string
+
+	// ACRClaim is the claim, a string or a list, in which the provider names the kind
+	// of sign-in. The default is "acr", and only that is asked for with acr_values.
+	// Ask for another, such as Entra ID's "acrs" or Google's "amr", in AuthParams.
+	ACRClaim string
+
+	// AuthParams are added to the authorization request, such as "claims" or
+	// "domain_hint". They only ask: a person can take them out of the address, so
+	// check what matters with MaxAge, ACRValues or [HasClaim].
+	AuthParams map[string]string
 
 	// HTTPClient reaches the provider. The default is [http.DefaultClient]. A client
 	// with no Timeout gets one of ten seconds.
@@ -63,6 +75,12 @@ const (
 	minMaxAge       = 5 * time.Second
 	providerTimeout = 10 * time.Second
 )
+
+// ownParams are the parameters of an authorization request that users may not set.
+var ownParams = []string{
+	"client_id", "client_secret", "redirect_uri", "response_type", "response_mode", "scope", "state", "nonce",
+	"code_challenge", "code_challenge_method", "max_age", "acr_values", "request", "request_uri",
+}
 
 // New returns a SignIn for approve.Options, or an error that names each mistake
 // in options. It does not reach the provider, so a server starts while that is
@@ -93,6 +111,13 @@ func (o Options) check() error {
 	note(o.ClientSecret == "", "Options.ClientSecret is empty: copy the secret of that client")
 	note(slices.ContainsFunc(o.Scopes, notAWord), "Options.Scopes has an entry that is empty or holds a space: give one scope an entry")
 	note(slices.ContainsFunc(o.ACRValues, notAWord), "Options.ACRValues has an entry that is empty or holds a space: give one value an entry")
+	note(o.ACRClaim != "" && len(o.ACRValues) == 0, "Options.ACRClaim is set, and nothing is required of it: list the values that count in Options.ACRValues")
+	for _, name := range ownParams {
+		_, set := o.AuthParams[name]
+		note(set, fmt.Sprintf("Options.AuthParams has %q, which the sign-in decides from the other options: take it out", name))
+	}
+	claims, set := o.AuthParams["claims"]
+	note(set && !json.Valid([]byte(claims)), `Options.AuthParams has "claims" that are not JSON: write them as in {"id_token":{"auth_time":{"essential":true}}}, with no URL encoding`)
 	note(o.MaxAge != 0 && o.MaxAge < minMaxAge,
 		fmt.Sprintf("Options.MaxAge is %v, too short to read a page: give a duration with its unit, such as 5*time.Minute, or zero for no limit", o.MaxAge))
 	return errors.Join(mistakes...)
@@ -107,7 +132,8 @@ func (o Options) withDefaults() Options {
 		o.Scopes = slices.Insert(o.Scopes, 0, "openid")
 	}
 	o.SubjectClaim = cmp.Or(o.SubjectClaim, "sub")
-	o.ACRValues = slices.Clone(o.ACRValues)
+	o.ACRValues, o.ACRClaim = slices.Clone(o.ACRValues), cmp.Or(o.ACRClaim, "acr")
+	o.AuthParams = maps.Clone(o.AuthParams)
 	o.HTTPClient = new(*cmp.Or(o.HTTPClient, http.DefaultClient))
 	o.HTTPClient.Timeout = cmp.Or(o.HTTPClient.Timeout, providerTimeout)
 	return o

@@ -13,37 +13,47 @@ type problem struct {
 	reason        string // for the log
 	level         slog.Level
 	status        int
+	mend          mend
 	title, advice string
 }
 
+// A mend says which links a problem's page has.
+type mend int
+
 const (
-	openAgain = "Open the approval link again to start over."
+	byRetry   mend = iota
+	byAccount      // another account may do, or the same one signed in anew
+	byInbox        // there is nothing to try again
+)
+
+const (
+	undecided = "Nothing was decided. "
 	tellOwner = "If this happens again, tell whoever runs this service. Its log has the cause."
 )
 
 var (
-	noSuchPage = &problem{status: http.StatusNotFound,
+	noSuchPage = &problem{status: http.StatusNotFound, mend: byInbox,
 		title: "This link is not known", advice: "Check that you copied the whole link, and nothing after it."}
 	lapsed = &problem{status: http.StatusForbidden,
 		title:  "Your answer was not recorded",
-		advice: "Your sign-in ran out before you answered. In a few seconds you will be taken to sign in and then back to the request, where you can answer again."}
+		advice: "Your sign-in ended before you answered. In a few seconds you will be taken to sign in and then back to the request, where you can answer again."}
 
-	noAttempt = &problem{"no_cookie", slog.LevelWarn, http.StatusBadRequest, "This sign-in cannot be finished",
-		"It took too long, was finished already, or began in another browser, or your browser does not keep this site's cookies. Allow them, and open the approval link again."}
-	denied = &problem{"access_denied", slog.LevelInfo, http.StatusForbidden, "You were not signed in",
-		"The sign-in was canceled, or your account may not use this service. Nothing was decided. " + openAgain}
-	stale = &problem{"auth_time", slog.LevelError, http.StatusForbidden, "A fresh sign-in is needed",
-		"Your sign-in provider did not confirm that you signed in just now. Sign out there, and open the approval link again. " + tellOwner}
-	weak = &problem{"acr", slog.LevelWarn, http.StatusForbidden, "A stronger sign-in is needed",
-		"This service needs a stronger kind of sign-in than the one you used, such as one with a second factor. Set that up with your sign-in provider, sign out there, and open the approval link again. " + tellOwner}
-	noSubject = &problem{"subject_claim", slog.LevelError, http.StatusForbidden, "Your account could not be identified",
+	noAttempt = &problem{"no_cookie", slog.LevelWarn, http.StatusBadRequest, byRetry, "This sign-in cannot be finished",
+		"It was finished already, took over ten minutes, or began in another program, such as your mail. Trying again usually mends that. If it leads back here, allow this site's cookies."}
+	denied = &problem{"access_denied", slog.LevelInfo, http.StatusForbidden, byAccount, "You were not signed in",
+		undecided + "The sign-in was canceled, or your account may not use this service."}
+	stale = &problem{"auth_time", slog.LevelError, http.StatusForbidden, byAccount, "A fresh sign-in is needed",
+		"Your sign-in provider did not confirm that you signed in just now. Sign out there, and try again. " + tellOwner}
+	weak = &problem{"acr", slog.LevelWarn, http.StatusForbidden, byAccount, "A stronger sign-in is needed",
+		"This service needs a stronger kind of sign-in than the one you used, such as one with a second factor. Use an account that has one, or set it up with your sign-in provider, sign out there, and try again."}
+	noSubject = &problem{"subject_claim", slog.LevelError, http.StatusForbidden, byAccount, "Your account could not be identified",
 		"Your sign-in provider did not send a detail that this service needs, or has not verified it, such as your email address. " + tellOwner}
-	unverified = &problem{"id_token", slog.LevelError, http.StatusBadGateway, "Your sign-in could not be verified",
-		"Nothing was decided. " + openAgain + " " + tellOwner}
-	providerFailed = &problem{"provider", slog.LevelError, http.StatusBadGateway, "Signing in is not possible right now",
-		"The sign-in provider could not be reached, or reported an error. Nothing was decided. Open the approval link again in a moment. " + tellOwner}
-	notKept = &problem{"session_lost", slog.LevelError, http.StatusServiceUnavailable, "Your sign-in was not kept",
-		"Nothing was decided. " + openAgain + " " + tellOwner}
+	unverified = &problem{"id_token", slog.LevelError, http.StatusBadGateway, byRetry, "Your sign-in could not be verified",
+		undecided + tellOwner}
+	providerFailed = &problem{"provider", slog.LevelError, http.StatusBadGateway, byRetry, "Signing in is not possible right now",
+		undecided + "The sign-in provider could not be reached, or reported an error. Try again in a moment. " + tellOwner}
+	notKept = &problem{"session_lost", slog.LevelError, http.StatusServiceUnavailable, byRetry, "Your sign-in was not kept",
+		undecided + tellOwner}
 )
 
 // unproven returns p as a warning, for a cause that anyone could have staged

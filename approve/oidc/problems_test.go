@@ -49,3 +49,40 @@ func TestAStrangerRaisesOnlyWarningsAndIsNotQuoted(t *testing.T) {
 func TestAWrongClientSecretIsAnError(t *testing.T) {
 	inWorld(t, oidc.Options{ClientSecret: "wrong"}, func(w *world) { w.refused(link, "not possible", "level=ERROR") })
 }
+
+func TestTryingAgainLeadsToTheRequestOrElseTheInbox(t *testing.T) {
+	for name, c := range map[string]struct {
+		before func(w *world, callback string)
+		want   string
+	}{
+		"after Back":           {func(w *world, callback string) { w.sees("GET", callback, signedIn) }, link},
+		"after ten minutes":    {func(*world, string) { time.Sleep(11 * time.Minute) }, inbox},
+		"after a mail program": {func(w *world, _ string) { w.browser = w.newBrowser() }, inbox},
+	} {
+		t.Run(name, func(t *testing.T) {
+			inWorld(t, oidc.Options{}, func(w *world) {
+				callback := w.step(w.step(link))
+				c.before(w, callback)
+				w.sees("GET", callback, "cannot be finished")
+				w.sees("GET", callback, "cannot be finished") // a reload
+				if got := w.sees("GET", w.ways["Try again"], signedIn); got.url != c.want {
+					w.Errorf("the browser is at %s", got.url)
+				}
+			})
+		})
+	}
+}
+
+func TestTooWeakAnAccountCanBeChanged(t *testing.T) {
+	inWorld(t, oidc.Options{ACRValues: []string{"mfa"}}, func(w *world) {
+		w.provider.metadata = object{"end_session_endpoint": issuer + "/leave?realm=1"}
+		w.refused(link, "stronger sign-in", "acr is missing")
+		if there := w.ways["Sign out at your provider"]; there != issuer+"/leave?client_id=pages&realm=1" {
+			w.Errorf("the provider's sign-out is at %q", there)
+		}
+		w.provider.claims = object{"acr": "mfa"}
+		if got := w.sees("GET", w.ways["Use another account"], signedIn); got.url != link || w.provider.lastRequest().Get("prompt") != "login" {
+			w.Errorf("the browser is at %s after the request %v", got.url, w.provider.lastRequest())
+		}
+	})
+}

@@ -32,7 +32,7 @@ func with(base, changes object) object {
 }
 
 // A mockProvider signs in whoever comes, at once, and misbehaves as it is told.
-// The test of examples/fleet uses a real provider.
+// The tests of examples/fleet and e2e/browser use real providers.
 type mockProvider struct {
 	key, signingKey ed25519.PrivateKey
 
@@ -41,10 +41,12 @@ type mockProvider struct {
 	signedInAt                 time.Time  // zero means now
 	ignoresPrompt, ignoresPKCE bool
 	down                       string // a path that fails
+	takesOnly                  string // "basic" or "post", if the client is held to one
 
-	requests []*http.Request // to authorize
-	codes    map[string]url.Values
-	secrets  []string // every code and token
+	requests  []*http.Request // to authorize
+	exchanges []string        // how each request for tokens sent the secret
+	codes     map[string]url.Values
+	secrets   []string // every code and token
 }
 
 func newMockProvider() *mockProvider {
@@ -94,7 +96,9 @@ func (p *mockProvider) token(w http.ResponseWriter, r *http.Request) object {
 		w.WriteHeader(http.StatusBadRequest)
 		return object{"error": code, "error_description": fmt.Sprint("you sent ", r.Form)}
 	}
-	if id, secret, _ := r.BasicAuth(); cmp.Or(id, r.FormValue("client_id")) != clientID || cmp.Or(secret, r.FormValue("client_secret")) != clientSecret {
+	id, secret, basic := r.BasicAuth()
+	style := map[bool]string{true: "basic", false: "post"}[basic]
+	if p.exchanges = append(p.exchanges, style); cmp.Or(p.takesOnly, style) != style || cmp.Or(id, r.FormValue("client_id")) != clientID || cmp.Or(secret, r.FormValue("client_secret")) != clientSecret {
 		return refuse("invalid_client")
 	}
 	if request.Get("redirect_uri") != r.FormValue("redirect_uri") ||
@@ -106,7 +110,7 @@ func (p *mockProvider) token(w http.ResponseWriter, r *http.Request) object {
 		"iss": issuer, "sub": "subject-1", "aud": clientID, "nonce": request.Get("nonce"),
 		"exp": time.Now().Add(time.Minute).Unix(), "auth_time": cmp.Or(p.signedInAt, time.Now()).Unix(),
 	}, p.claims)))
-	access, id := rand.Text(), oidctest.SignIDToken(p.signingKey, "1", gooidc.EdDSA, string(claims))
-	p.secrets = append(p.secrets, access, id)
-	return object{"access_token": access, "token_type": "Bearer", "id_token": id}
+	access, signed := rand.Text(), oidctest.SignIDToken(p.signingKey, "1", gooidc.EdDSA, string(claims))
+	p.secrets = append(p.secrets, access, signed)
+	return object{"access_token": access, "token_type": "Bearer", "id_token": signed}
 }

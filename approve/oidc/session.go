@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/roundseal/roundseal"
+	"github.com/roundseal/roundseal/internal/approval/web"
 	"github.com/roundseal/roundseal/internal/format/record"
 	"github.com/roundseal/roundseal/internal/storehint"
 )
@@ -41,8 +42,12 @@ type session struct {
 // not found.
 func (v *visit) sessionID(cookie string) string {
 	o := v.options
-	return record.Digest(cookie, v.visitor.BaseURL, o.Issuer, o.ClientID, o.SubjectClaim,
-		strconv.FormatInt(o.MaxAge.Milliseconds(), 10), strings.Join(o.ACRValues, " "))
+	terms := []string{cookie, v.visitor.BaseURL, o.Issuer, o.ClientID, o.SubjectClaim,
+		strconv.FormatInt(o.MaxAge.Milliseconds(), 10), strings.Join(o.ACRValues, " ")}
+	if o.ACRClaim != "acr" { // the default keeps the id that earlier releases use
+		terms = append(terms, o.ACRClaim)
+	}
+	return record.Digest(terms...)
 }
 
 func (v *visit) keepSession(s *session) error {
@@ -57,14 +62,14 @@ func (v *visit) keepSession(s *session) error {
 	if err != nil {
 		return err
 	}
-	if err := v.endSessions(records); err != nil {
-		return fmt.Errorf("oidc: the earlier sign-in could not be ended: %w", err)
+	if err := v.endSessions(); err != nil {
+		return err
 	}
 	now := time.Now()
 	cookie, life := strconv.FormatInt(now.Unix(), 10)+"."+rand.Text(), s.ExpiresAt.Sub(now)
 	ctx := storehint.With(v.r.Context(), storehint.Hint{Caller: storehint.Caller(v.options.Issuer, s.Subject), Rank: storehint.SignIn})
 	if _, _, err := records.Swap(ctx, v.sessionID(cookie), roundseal.Record{}, value, life+justNow); err != nil {
-		return fmt.Errorf("oidc: the sign-in could not be stored: %w", err)
+		return storeFailed("stored", err)
 	}
 	v.setCookie(v.cookieName(), cookie, life+time.Second)
 	return nil
@@ -73,7 +78,11 @@ func (v *visit) keepSession(s *session) error {
 // endSessions ends what the browser was signed in with until now, so that a copy
 // of its cookie is of no use. A store cannot delete, so a session that has run out
 // takes its place.
-func (v *visit) endSessions(records *roundseal.Records) error {
+func (v *visit) endSessions() error {
+	records, err := v.visitor.Guard.Records(record.SignIn)
+	if err != nil {
+		return err
+	}
 	for _, cookie := range v.r.CookiesNamed(v.cookieName()) {
 		id := v.sessionID(cookie.Value)
 		found, err := records.Get(v.r.Context(), id)
@@ -82,16 +91,20 @@ func (v *visit) endSessions(records *roundseal.Records) error {
 			_, _, err = records.Swap(v.r.Context(), id, found, []byte("{}"), justNow)
 		}
 		if err != nil {
-			return err
+			return storeFailed("ended", err)
 		}
 	}
 	return nil
 }
 
+func storeFailed(verb string, err error) error {
+	return fmt.Errorf("oidc: a sign-in could not be %s, as %w: %w", verb, web.ErrStore, err)
+}
+
 // currentSession returns nil if nobody is signed in.
 func (v *visit) currentSession() (*session, error) {
 	cookies := v.r.CookiesNamed(v.cookieName())
-	if len(cookies) == 0 {
+	if len(cookies) == 0 || v.signedOut() {
 		return nil, nil
 	}
 	cookie := cookies[0]
@@ -101,7 +114,7 @@ func (v *visit) currentSession() (*session, error) {
 	}
 	found, err := records.Get(v.r.Context(), v.sessionID(cookie.Value))
 	if err != nil {
-		return nil, fmt.Errorf("oidc: the sign-in could not be read: %w", err)
+		return nil, storeFailed("read", err)
 	}
 	var s session
 	if json.Unmarshal(found.Value, &s) == nil {

@@ -25,6 +25,7 @@ import (
 const (
 	baseURL = "https://bank.test/approve"
 	link    = baseURL + "/the-Link_1"
+	inbox   = baseURL + "/"
 )
 
 func must[T any](v T, err error) T {
@@ -45,8 +46,9 @@ type world struct {
 	turn     int
 	browser  *http.Client
 	log      bytes.Buffer
-	cookies  []*http.Cookie  // all that were set
-	allowed  context.Context // what Allow would have got last
+	cookies  []*http.Cookie    // all that were set
+	allowed  context.Context   // what Allow would have got last
+	ways     map[string]string // the links of the last page of the sign-in's own, by their text
 }
 
 type watchedStore struct {
@@ -95,12 +97,18 @@ func (w *world) newReplica(options oidc.Options) http.Handler {
 	}
 	signIn := must(oidc.New(options))
 	guard := must(roundseal.NewGuard(roundseal.Config{Keys: w.keys, Replay: w.store, Audience: "bank", Logger: slog.New(slog.NewTextHandler(&w.log, nil))}))
-	problem := func(rw http.ResponseWriter, status int, title, _ string) { http.Error(rw, title, status) }
+	tell := func(rw http.ResponseWriter, status int, title, _ string, ways ...web.Anchor) {
+		w.ways = map[string]string{}
+		for _, way := range ways {
+			w.ways[way.Text] = way.URL
+		}
+		http.Error(rw, title, status)
+	}
 	return http.HandlerFunc(func(rw http.ResponseWriter, r *http.Request) {
-		v := &web.Visitor{Guard: guard, BaseURL: baseURL, Problem: problem}
+		v := &web.Visitor{Guard: guard, BaseURL: baseURL, Tell: tell}
 		r = r.WithContext(web.WithVisitor(r.Context(), v))
 		if person, err := signIn(rw, r); err != nil {
-			problem(rw, http.StatusInternalServerError, err.Error(), "")
+			tell(rw, http.StatusInternalServerError, fmt.Sprint(err, ", store: ", errors.Is(err, web.ErrStore)), "", web.TryAgain(v.RetryURL))
 		} else if person != nil {
 			w.allowed = r.Context()
 			_, _ = fmt.Fprintf(rw, "%s by %s of %s, named %s.", r.Method, person.Subject, person.Issuer, v.Name)
@@ -169,8 +177,13 @@ func (w *world) refused(url, title, logged string) {
 	if got := w.sees("GET", url, title); got.status < 400 || got.header.Get("Refresh") != "" {
 		w.Errorf("the refusal has status %d and the headers %v", got.status, got.header)
 	}
+	ways := w.ways
+	if again := ways["Try again"]; again != link && again != inbox {
+		w.Errorf("the refusal leads on to %v", ways)
+	}
 	w.logged(logged)
 	w.sees("POST", link, "not recorded")
+	w.ways = ways
 }
 
 func (w *world) logged(text string) {

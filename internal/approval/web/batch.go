@@ -138,7 +138,7 @@ func (x *exchange) showSent(sent []string) {
 		}
 		return r
 	})
-	x.render(x.w, http.StatusOK, view{List: &listing{Sent: rows}, Inbox: x.inboxPath(), Account: x.account()})
+	x.render(x.w, http.StatusOK, view{List: &listing{Sent: rows}, Inbox: x.inboxPath()})
 }
 
 var notLoaded = outcome{neutral, "This request cannot be shown here", "Open it to see what became of it."}

@@ -14,6 +14,7 @@ type grantView struct {
 	Target string
 	For    string // of an offer
 	Covers string // the value of the button that revokes it
+	Mark   string // of the reader's account
 	Facts  []fact
 }
 
@@ -40,7 +41,7 @@ func spell(d time.Duration) string {
 }
 
 func (x *exchange) grantView(g parked.Grant) *grantView {
-	v := &grantView{Target: g.Target, Covers: g.Covers, Facts: []fact{{Label: "Until", Value: x.clock(g.Until())}}}
+	v := &grantView{Target: g.Target, Covers: g.Covers, Mark: x.accountMark(), Facts: []fact{{Label: "Until", Value: x.clock(g.Until())}}}
 	for _, f := range [][2]string{{"Scope", g.Scope}, {"Through", g.Client}, {"Question", g.Key}} {
 		if f[1] != "" {
 			v.Facts = append(v.Facts, fact{Label: f[0], Value: oneLine(f[1])})

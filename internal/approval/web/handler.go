@@ -76,11 +76,15 @@ type handler struct {
 	flood   flood.Limiter
 }
 
+// defaultPorts are those that a browser leaves out of an origin.
+var defaultPorts = map[string]string{"http": ":80", "https": ":443"}
+
 // newHandler returns the handler for the pages below base, which has no slash at its end.
 func newHandler(lot *approval.Lot, site Site, base *url.URL) *handler {
 	h := &handler{lot: lot, site: site, base: base}
 	// Behind a proxy that rewrites Host, our own origin would look foreign.
-	_ = h.origins.AddTrustedOrigin(base.Scheme + "://" + strings.ToLower(base.Host)) // it has both, and nothing else
+	host := strings.TrimSuffix(strings.ToLower(base.Host), defaultPorts[base.Scheme])
+	_ = h.origins.AddTrustedOrigin(base.Scheme + "://" + host) // it has both, and nothing else
 	return h
 }
 
@@ -110,8 +114,12 @@ func (h *handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	x := &exchange{handler: h, w: w}
 	x.visitor = &Visitor{
 		Guard: h.lot.Guard(), BaseURL: h.base.String(),
-		Problem: func(w http.ResponseWriter, status int, title, advice string) {
-			h.render(w, status, view{Outcome: &outcome{trouble, title, advice}})
+		Tell: func(w http.ResponseWriter, status int, title, advice string, ways ...Anchor) {
+			tone := trouble
+			if status == http.StatusOK {
+				tone = locked
+			}
+			x.render(w, status, view{Outcome: &outcome{tone, title, advice}, Ways: ways})
 		},
 	}
 	x.r = r.WithContext(WithVisitor(r.Context(), x.visitor))
@@ -132,6 +140,8 @@ func (h *handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 
 	switch {
+	case !x.shownToReader(posted):
+		x.refuse(otherAccount)
 	case x.atInbox() && r.Method != http.MethodPost:
 		x.showInbox()
 	case x.atInbox() && unreadable != nil:

@@ -138,7 +138,7 @@ func (x *exchange) showInbox() {
 		},
 	}, func(part func()) (none struct{}) { part(); return none })
 
-	v := view{List: list, Account: x.account()}
+	v := view{List: list}
 	if !list.Later {
 		held, err := x.lot.Grants(ctx, x.person)
 		s.note(err)
@@ -188,7 +188,7 @@ func (x *exchange) addInbox(v *view, request *approval.Request) {
 	others, _ := x.lot.OpenAmong(x.r.Context(), slices.DeleteFunc(own, func(item parked.Item) bool { return approval.IsPast(item) || item.Link == request.Link }))
 	if v.Waiting = len(others); v.Outcome != nil && v.Waiting > 0 {
 		if next := x.path(others[0].Link); v.Next == nil || v.Next.URL != next {
-			v.NextInLine = &anchor{next, "Open the next request"}
+			v.NextInLine = &Anchor{next, "Open the next request"}
 		}
 	}
 }

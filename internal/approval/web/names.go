@@ -40,17 +40,3 @@ func (x *exchange) nameOf(who *parked.Person) string {
 	}
 	return cmp.Or(name, who.Subject)
 }
-
-// An account is who is signed in.
-type account struct{ Name, SwitchURL string }
-
-func (x *exchange) account() *account {
-	if x.person == nil {
-		return nil
-	}
-	name := x.visitor.Name // which tells a person's accounts apart
-	if name == "" {
-		name = x.nameOf((*parked.Person)(x.person))
-	}
-	return &account{name, x.visitor.SwitchURL}
-}

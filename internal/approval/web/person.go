@@ -5,54 +5,13 @@ import (
 	"context"
 	"errors"
 	"log/slog"
-	"net/http"
+	"strings"
 
 	"github.com/roundseal/roundseal"
 	"github.com/roundseal/roundseal/internal/approval"
 	"github.com/roundseal/roundseal/internal/format/parked"
 	"github.com/roundseal/roundseal/internal/text"
 )
-
-func (s *publicSite) signIn(x *exchange) bool {
-	var person *roundseal.Principal
-	w := &watchedWriter{ResponseWriter: x.w}
-	err := recovered(func() (err error) {
-		person, err = s.SignIn(w, x.r)
-		return err
-	})
-	switch {
-	case w.written && err != nil:
-		x.logFailure("Options.SignIn", err)
-	case w.written:
-	case err != nil:
-		x.fail(signInFailed, "Options.SignIn", err)
-	case person == nil:
-		x.fail(nobody, "Options.SignIn", errors.New("it returned no person, and did not answer the request: send the browser to your sign-in page"))
-	case person.Subject == "":
-		x.fail(nobody, "Options.SignIn", errors.New("it returned a person with no subject"))
-	default:
-		x.person = new(*person)
-	}
-	return x.person != nil
-}
-
-// A watchedWriter tells whether SignIn has answered the request.
-type watchedWriter struct {
-	http.ResponseWriter
-	written bool
-}
-
-func (w *watchedWriter) WriteHeader(status int) {
-	w.written = true
-	w.ResponseWriter.WriteHeader(status)
-}
-
-func (w *watchedWriter) Write(body []byte) (int, error) {
-	w.written = true
-	return w.ResponseWriter.Write(body)
-}
-
-func (w *watchedWriter) Unwrap() http.ResponseWriter { return w.ResponseWriter }
 
 // A role is what a person may do with a request.
 type role int
@@ -65,6 +24,10 @@ const (
 
 func (s *publicSite) roleOf(ctx context.Context, x *exchange, request *approval.Request) (role, error) {
 	isCaller := request.IsCaller(*x.person)
+	if claim := x.aliasOfCaller(request); claim != "" {
+		x.log(slog.LevelWarn, "two names", "the caller and the person at an approval page look like one person under two names, so Options.Allow may let them "+
+			"approve their own call: have the token verifier and oidc.Options.SubjectClaim give the same subject", slog.String("callers_subject_is_in", claim))
+	}
 	var allowed bool
 	switch {
 	case !request.OthersAnswer():
@@ -97,7 +60,16 @@ func (s *publicSite) roleOf(ctx context.Context, x *exchange, request *approval.
 
 // barred reports whether request needs a second person, and the reader may be the first.
 func (x *exchange) barred(request *approval.Request) bool {
-	return request.By() != parked.ByAllow && (request.IsCaller(*x.person) || request.Caller.Subject == x.person.Subject)
+	return request.By() != parked.ByAllow && (request.IsCaller(*x.person) || request.Caller.Subject == x.person.Subject || x.aliasOfCaller(request) != "")
+}
+
+// aliasOfCaller returns the claim of the reader's sign-in that has the caller's subject, if
+// their own subject is another. People can edit some such claims, so that never allows anything.
+func (x *exchange) aliasOfCaller(request *approval.Request) (claim string) {
+	if request.Caller == nil || request.Caller.Subject == x.person.Subject {
+		return ""
+	}
+	return x.visitor.Aliases[strings.ToLower(request.Caller.Subject)]
 }
 
 // admit returns the reader's role at a request's own page. It answers the HTTP request of a stranger.

@@ -20,8 +20,8 @@ var (
 		"It is meant for another account. If you have more than one, sign in with the other, and open the link again."}, false}
 	notTheCaller = &problem{http.StatusForbidden, outcome{locked, "This request is not yours to take back",
 		undecided + "Only whoever made a request can withdraw it. To say no, decline it."}, true}
-	nobody = &problem{http.StatusForbidden, outcome{locked, "You are not signed in",
-		undecided + "Sign in to this service, and open the link again."}, true}
+	otherAccount = &problem{http.StatusConflict, outcome{locked, "That page was for another account",
+		undecided + "You have changed accounts since it was shown, perhaps in another tab."}, true}
 
 	hasBearer = &problem{http.StatusForbidden, outcome{locked, "This page is for a person",
 		undecided + "The request came with a bearer token, as a program's does. Give the link to the user, to open in their own browser."}, false}
@@ -43,8 +43,13 @@ var (
 	needsItsPage = &problem{http.StatusBadRequest, outcome{neutral, "This request needs its own page",
 		undecided + "It has a form, or is too long for the inbox. Open it, and answer it there."}, true}
 
+	nobody = &problem{http.StatusForbidden, outcome{locked, "You are not signed in",
+		undecided + "Sign in to this service, and try again."}, true}
 	signInFailed = &problem{http.StatusInternalServerError, outcome{trouble, "Signing in did not work",
 		undecided + tryLater}, true}
+	signInStoreDown = &problem{http.StatusServiceUnavailable, outcome{trouble, "This page cannot be loaded right now",
+		undecided + "The fault is with this service, and not with your account. " + tryLater}, true}
+
 	allowFailed = &problem{http.StatusInternalServerError, outcome{trouble, "Your permission could not be checked",
 		"Nothing was changed. " + tryLater}, true}
 	storeDown = &problem{http.StatusServiceUnavailable, outcome{trouble, "The request cannot be loaded right now",
@@ -66,14 +71,14 @@ var (
 const tryLater = "Try again in a moment. If it keeps happening, tell the people who run this service."
 
 func (x *exchange) refuse(p *problem) {
-	v := view{Outcome: &p.outcome, Account: x.account(), OfferSwitch: p == notYours}
+	v := view{Outcome: &p.outcome, OfferSwitch: p == notYours || p == otherAccount}
 	if x.person != nil {
 		v.Inbox = x.inboxPath()
 	}
 	if link := x.link(); p.retry && x.atInbox() {
-		v.Next = &anchor{x.inboxPath(), "Open the inbox again"}
+		v.Next = &Anchor{x.inboxPath(), "Open the inbox again"}
 	} else if p.retry && link != "" {
-		v.Next = &anchor{x.path(link), "Open the request again"}
+		v.Next = &Anchor{x.path(link), "Open the request again"}
 	}
 	x.render(x.w, p.status, v)
 }

@@ -47,14 +47,15 @@ var (
 // setCommonHeaders sets those that suit a response of SignIn's as well.
 func setCommonHeaders(header http.Header) {
 	header.Set("Cache-Control", "no-store")
-	header.Set("Referrer-Policy", "no-referrer")
+	header.Set("Referrer-Policy", "same-origin") // under no-referrer, a form's Origin would be null
 	header.Set("X-Frame-Options", "DENY")
 	header.Set("X-Content-Type-Options", "nosniff")
 	header.Set("X-Robots-Tag", "noindex")
 }
 
-func (h *handler) render(w http.ResponseWriter, status int, v view) {
-	v.Service = cmp.Or(h.site.service(), h.lot.Guard().Audience(), strings.TrimSuffix(filepath.Base(os.Args[0]), ".exe"))
+func (x *exchange) render(w http.ResponseWriter, status int, v view) {
+	v.Account = x.account()
+	v.Service = cmp.Or(x.site.service(), x.lot.Guard().Audience(), strings.TrimSuffix(filepath.Base(os.Args[0]), ".exe"))
 	header := w.Header()
 	setCommonHeaders(header) // again, in case SignIn changed one
 	header.Set("Content-Type", "text/html; charset=utf-8")

@@ -56,7 +56,7 @@ func newSheet(questions []parked.Question) (*sheet, error) {
 			forms++
 		}
 	}
-	taken := map[string]bool{buttonName: true, "": true}
+	taken := map[string]bool{buttonName: true, accountName: true, "": true}
 	for i, q := range s.Questions {
 		var typed map[string]json.RawMessage
 		_ = json.Unmarshal(q.Typed, &typed) // a form that is asked for the first time has none

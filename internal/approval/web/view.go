@@ -23,7 +23,8 @@ type view struct {
 	Service string
 	Outcome *outcome
 	Warning string // what became of the answer just sent
-	Next    *anchor
+	Next    *Anchor
+	Ways    []Anchor // on from a sign-in
 	List    *listing
 
 	Label, Code string // tell the request from others
@@ -40,13 +41,14 @@ type view struct {
 
 	Inbox      string  // its path, if the page may lead there
 	Waiting    int     // how many other requests are there, if the page tells that
-	NextInLine *anchor // the oldest of those
+	NextInLine *Anchor // the oldest of those
 
-	Account     *account
+	Account     *account // render sets it
 	OfferSwitch bool
 }
 
-type anchor struct{ URL, Text string }
+// An Anchor is a link on a page.
+type Anchor struct{ URL, Text string }
 
 // A fact is a labelled value, and perhaps a remark of ours on it.
 type fact struct {
@@ -144,11 +146,11 @@ func (x *exchange) addOutcome(v *view, request *approval.Request, status approva
 	outcome, pending := outcomeOf(request, status, x.madeBySelf(request), next.link != "")
 	switch v.Outcome = &outcome; {
 	case next.link != "" && status.Again.Why != "":
-		v.Next = &anchor{x.path(next.link), "Open the new request"}
+		v.Next = &Anchor{x.path(next.link), "Open the new request"}
 	case next.link != "":
-		v.Next = &anchor{x.path(next.link), "Open the next question"}
+		v.Next = &Anchor{x.path(next.link), "Open the next question"}
 	case pending:
-		v.Next = &anchor{x.path(request.Link), "Check again"}
+		v.Next = &Anchor{x.path(request.Link), "Check again"}
 	}
 	// A reload would take away what the page says of an answer just sent.
 	if pending && v.Warning == "" && reloads(status) && x.site.expect(x, request.Link, approval.JustNow) {
@@ -190,7 +192,7 @@ var targetLabels = map[string]string{"tools/call": "Tool", "prompts/get": "Promp
 func (x *exchange) requestView(request *approval.Request, sheet *sheet) view {
 	subject := request.Subject()
 	v := view{
-		Label: labelOf(request, subject.Tree()), Code: codeOf(request), Account: x.account(),
+		Label: labelOf(request, subject.Tree()), Code: codeOf(request),
 		Sheet: sheet, Placed: sheet != nil && sheet.word(subject), Arguments: argumentsOf(subject.Tree(), request.Tool),
 	}
 	if description := strings.TrimSpace(request.Tool.Description); description != "" {

@@ -3,6 +3,7 @@ package web
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"net/http"
 
 	"github.com/roundseal/roundseal"
@@ -15,14 +16,23 @@ type Visitor struct {
 	// The pages set these before they call SignIn.
 	Guard   *roundseal.Guard
 	BaseURL string // with no slash at its end
-	// Problem answers the request with a page that says what happened and what to do next.
-	Problem func(w http.ResponseWriter, status int, title, advice string)
+	// Tell answers the request with a page that says what happened, and has ways on.
+	Tell func(w http.ResponseWriter, status int, title, advice string, ways ...Anchor)
 
-	// SignIn may set these.
-	Name      string          // how the person would know the account, such as by its email address
-	SwitchURL string          // below BaseURL; it signs in with another account and comes back
-	Claims    json.RawMessage // of the verified ID token
+	// SignIn may set these. The addresses are below BaseURL.
+	RetryURL   string            // where a failed sign-in starts over, if not at the page that was asked for
+	Name       string            // how the person would know the account, such as by its email address
+	Aliases    map[string]string // what else the provider calls the person, in lower case, and in which claim
+	SwitchURL  string            // signs in with another account and comes back
+	SignOutURL string            // takes a POST
+	Claims     json.RawMessage   // of the verified ID token
 }
+
+// ErrStore is in an error of SignIn's that is the store's fault.
+var ErrStore = errors.New("the store failed")
+
+// TryAgain leads from a failed sign-in to a page, where it starts over.
+func TryAgain(page string) Anchor { return Anchor{page, "Try again"} }
 
 type visitorKey struct{}
 
