@@ -83,9 +83,13 @@ func (g *Guard) checkStore() {
 		return
 	}
 	go func() {
-		ctx, cancel := context.WithTimeout(context.Background(), storeTimeout)
+		ctx, cancel := context.WithTimeout(storehint.AskAboutRecords(context.Background()), storeTimeout)
 		defer cancel()
 		risks, err := store.Check(ctx)
+		if errors.Is(err, storehint.ErrRefused) {
+			g.config.Logger.Warn("roundseal: the store lacks a command", slog.String("error", err.Error()))
+			err = nil
+		}
 		switch {
 		case err != nil && !g.checkFailed.Swap(true):
 			g.checkDue.Store(true)

@@ -1,6 +1,6 @@
-// Package storehint tells the memory store whose write it is and how much it
-// matters, so that the store can share out its room. The hint travels in the
-// context, because the methods of replay.Store are fixed.
+// Package storehint is what a guard and this module's stores tell each other in
+// contexts and errors, because the stores' methods are fixed. Above all, it tells the
+// memory store whose write it is and how much it matters, to share out its room.
 package storehint
 
 import (
@@ -13,6 +13,19 @@ var ErrShare = errors.New("this caller has used up its share of the memory store
 
 // ErrNoRoom matches the error for a record that is too large for the room that is left.
 var ErrNoRoom = errors.New("the memory store is too full for this record")
+
+// ErrRefused matches the error of a Check that reached the server, and found a command missing.
+var ErrRefused = errors.New("the server refuses a command")
+
+type recordsKey struct{}
+
+// AskAboutRecords returns a context under which a store's Check also tries what only records need.
+func AskAboutRecords(ctx context.Context) context.Context {
+	return context.WithValue(ctx, recordsKey{}, true)
+}
+
+// AsksAboutRecords reports whether ctx is from [AskAboutRecords].
+func AsksAboutRecords(ctx context.Context) bool { return ctx.Value(recordsKey{}) != nil }
 
 // A Hint describes one write. The zero Hint may use all the room there is.
 type Hint struct {

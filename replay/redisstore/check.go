@@ -2,6 +2,7 @@ package redisstore
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strconv"
@@ -11,19 +12,30 @@ import (
 	"github.com/redis/go-redis/v9"
 
 	"github.com/roundseal/roundseal/internal/deadline"
+	"github.com/roundseal/roundseal/internal/storehint"
 )
 
 // Check returns a sentence for each way in which the servers, as set up now, can
 // lose a claim, and how to mend it. In a cluster it asks every node. It changes
 // nothing. A guard calls it by itself, and logs what it says.
 //
-// An error means that a server could not be asked: Check needs the INFO command.
+// Check also tries EVAL and WAIT, which some hosted services lack. It is an error if
+// Options.Replicas is set and one is refused, since every claim then fails. Records
+// need EVAL too, but a program may do without them, so only a guard's log tells of that.
+//
+// Any other error means that a server could not be asked: Check needs the INFO command.
 func (s *Store) Check(ctx context.Context) (risks []string, err error) {
-	risks, err = deadline.Enforce(ctx, func() ([]string, error) { return s.risks(ctx) })
-	if err != nil {
+	risks, err = deadline.Enforce(ctx, func() ([]string, error) {
+		found, err := s.risks(ctx)
+		if err != nil {
+			return nil, err
+		}
+		return found, s.tryCommands(ctx)
+	})
+	if err != nil && !errors.Is(err, storehint.ErrRefused) {
 		return nil, fmt.Errorf("redisstore: cannot check the server: %w", err)
 	}
-	return risks, nil
+	return risks, err
 }
 
 func (s *Store) risks(ctx context.Context) (risks []string, err error) {

@@ -80,6 +80,8 @@ func explain(err error) error {
 		return nil
 	case redis.HasErrorPrefix(err, "syntax error"):
 		return fmt.Errorf("redisstore: the server refuses SET with NX and GET, so upgrade it to Redis 7 or Valkey: %w", err)
+	case redis.HasErrorPrefix(err, "unknown command"):
+		return fmt.Errorf("redisstore: use a server that has GETEX and EVAL for records, and EVAL and WAIT for Options.Replicas: %w", err)
 	case redis.HasErrorPrefix(err, "NOPERM"):
 		return fmt.Errorf("redisstore: allow this user SET, GET, GETEX and EVAL on the keys under Options.Prefix, and for Options.Replicas also WAIT, WATCH and UNWATCH: %w", err)
 	}
