@@ -41,6 +41,21 @@ func ExampleNew() {
 	// Output: oidc: Options.ClientSecret is empty: copy the secret of that client
 }
 
+// Entra ID names a person by oid, and a kind of sign-in by an authentication context.
+func ExampleOptions() {
+	_, err := oidc.New(oidc.Options{
+		Issuer:       "https://login.microsoftonline.com/your-tenant-id/v2.0",
+		ClientID:     "your-application-id",
+		ClientSecret: "your-secret",
+		SubjectClaim: "oid",
+		ACRValues:    []string{"c1"},
+		ACRClaim:     "acrs",
+		AuthParams:   map[string]string{"claims": `{"id_token":{"acrs":{"essential":true,"value":"c1"}}}`},
+	})
+	fmt.Println(err)
+	// Output: <nil>
+}
+
 func ExampleHasClaim() {
 	options := approve.Options{
 		Allow: func(ctx context.Context, _ approve.Request, _ roundseal.Principal) (bool, error) {
