@@ -3,9 +3,10 @@ package roundseal
 import (
 	"bytes"
 	"context"
-	"errors"
 	"fmt"
 	"time"
+
+	"github.com/roundseal/roundseal/internal/panics"
 )
 
 // A Decision is one yes or no to a Confirm or a Require, for [Config.Audit].
@@ -67,11 +68,7 @@ func (g *Guard) record(ctx context.Context, d Decision) (err error) {
 	if g.config.Audit == nil {
 		return nil
 	}
-	defer func() {
-		if recover() != nil {
-			err = errors.New("it panicked")
-		}
-	}()
+	defer panics.Catch(&err, "it")
 	// Hanging up must not keep a decision off the record.
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), auditTimeout)
 	defer cancel()

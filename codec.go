@@ -4,6 +4,8 @@ import (
 	"context"
 	"encoding/json"
 	"time"
+
+	"github.com/roundseal/roundseal/internal/panics"
 )
 
 // A Principal is the authenticated caller. A nil *Principal is the anonymous
@@ -34,4 +36,17 @@ type Codec interface {
 	// Unseal judges authenticity alone; expiry and the rest are the guard's.
 	// An error that matches [ErrRejected] means "no", any other "could not tell".
 	Unseal(ctx context.Context, token, aad string, principal *Principal) (State, error)
+}
+
+// A usersCodec turns a panic of Config.Codec into "could not tell".
+type usersCodec struct{ codec Codec }
+
+func (c usersCodec) Seal(ctx context.Context, state State, aad string, principal *Principal) (_ string, err error) {
+	defer panics.Catch(&err, "Config.Codec")
+	return c.codec.Seal(ctx, state, aad, principal)
+}
+
+func (c usersCodec) Unseal(ctx context.Context, token, aad string, principal *Principal) (_ State, err error) {
+	defer panics.Catch(&err, "Config.Codec")
+	return c.codec.Unseal(ctx, token, aad, principal)
 }

@@ -20,6 +20,9 @@ import (
 // With Keys or Codec, tokens can reach other processes. Then Audience is
 // required, and so is Replay or Policy.Reusable, so that adding a replica never
 // weakens the promise silently.
+//
+// A panic in Keys, Codec, Replay, Adjust or Audit is logged and counts as its
+// failure. One in Observe is only logged.
 type Config struct {
 	// Keys are the keys that all replicas share.
 	Keys keys.Provider

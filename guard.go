@@ -11,6 +11,7 @@ import (
 
 	"github.com/roundseal/roundseal/internal/flood"
 	"github.com/roundseal/roundseal/internal/history"
+	"github.com/roundseal/roundseal/internal/panics"
 	"github.com/roundseal/roundseal/internal/shelf"
 	"github.com/roundseal/roundseal/keys"
 	"github.com/roundseal/roundseal/replay"
@@ -47,6 +48,8 @@ func NewGuard(config Config) (*Guard, error) {
 		}
 		guard.config.Codec = codec
 		guard.ephemeral = strings.HasPrefix(key.ID(), "ephemeral-")
+	} else {
+		guard.config.Codec = usersCodec{config.Codec}
 	}
 	guard.book = history.Open(shelf.Of(guard.Records))
 	config.warn(config.Logger)
@@ -101,8 +104,9 @@ func (g *Guard) policyFor(call Call) (Policy, error) {
 	policy := g.config.Policy
 	if g.config.Adjust != nil {
 		call.Token, call.Principal = "", clonePrincipal(call.Principal)
-		policy = g.config.Adjust(call, policy).withDefaults()
-		if err := policy.check(); err != nil {
+		adjusted, err := panics.Call("it", func() (Policy, error) { return g.config.Adjust(call, policy), nil })
+		policy = adjusted.withDefaults()
+		if err := cmp.Or(err, policy.check()); err != nil {
 			return Policy{}, failure{CauseMisuse, fmt.Errorf("roundseal: from Config.Adjust, %w", err)}
 		}
 	}

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/roundseal/roundseal/internal/format/record"
+	"github.com/roundseal/roundseal/internal/panics"
 	"github.com/roundseal/roundseal/replay"
 )
 
@@ -60,7 +61,7 @@ func (r *Records) Get(ctx context.Context, id string) (Record, error) {
 	ctx, cancel := r.guard.storeContext(ctx)
 	defer cancel()
 	storeID, aad := r.locate(id)
-	sealed, err := r.store.Get(ctx, storeID)
+	sealed, err := panics.Call("Get", func() ([]byte, error) { return r.store.Get(ctx, storeID) })
 	if err != nil {
 		return Record{}, storeFailure(ctx, err)
 	}
@@ -96,7 +97,7 @@ func (r *Records) Swap(ctx context.Context, id string, old Record, value []byte,
 	if err != nil {
 		return Record{}, false, failure{CauseCodec, err}
 	}
-	swapped, err := r.store.Swap(ctx, storeID, old.Version, sealed, ttl)
+	swapped, err := panics.Call("Swap", func() (bool, error) { return r.store.Swap(ctx, storeID, old.Version, sealed, ttl) })
 	switch {
 	case err != nil:
 		return Record{}, false, storeFailure(ctx, err)

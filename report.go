@@ -6,6 +6,7 @@ import (
 	"log/slog"
 
 	"github.com/roundseal/roundseal/internal/format/token"
+	"github.com/roundseal/roundseal/internal/panics"
 	"github.com/roundseal/roundseal/internal/text"
 )
 
@@ -53,9 +54,17 @@ func (g *Guard) report(ctx context.Context, call Call, event Event, err error) {
 	} else if errors.Is(err, errHungUp) {
 		event.Outcome = OutcomeAbandoned
 	}
+	if err := g.observe(ctx, event); err != nil {
+		g.log(ctx, slog.LevelError, "roundseal: an event was not observed, and the call goes on", call, slog.String("callback", "Observe"), slog.String("error", err.Error()))
+	}
+}
+
+func (g *Guard) observe(ctx context.Context, event Event) (err error) {
 	if g.config.Observe != nil {
+		defer panics.Catch(&err, "Config.Observe")
 		g.config.Observe(ctx, event)
 	}
+	return nil
 }
 
 func (g *Guard) explain(reason Reason, err error, rejected string) []slog.Attr {

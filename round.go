@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"log/slog"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -46,9 +47,10 @@ type Round struct {
 	paused    atomic.Bool
 	history   *history.Writer // nil unless it came from Resume
 
-	policyOnce sync.Once
-	policy     Policy
-	policyErr  error
+	policyOnce   sync.Once
+	policy       Policy
+	policyErr    error
+	policyLogged atomic.Bool
 }
 
 // Resumed returns the pause that this round resumes, or false on a first call.
@@ -62,11 +64,16 @@ func (r *Round) ID() string { return r.opened.ID }
 // must begin. Call it after [Round.Pause] has succeeded.
 func (r *Round) Next() (id string, expiresAt time.Time) { return r.sealed.ID, r.sealed.ExpiresAt }
 
-// Policy returns the policy of this call. If [Config.Adjust] gave a wrong one, it
-// returns [Config.Policy], and [Round.Pause] fails.
+// Policy returns the policy of this call. If [Config.Adjust] gave a wrong one or
+// panicked, it returns [Config.Policy], and [Round.Pause] fails.
 func (r *Round) Policy() Policy {
-	if policy, err := r.readPolicy(); err == nil {
+	policy, err := r.readPolicy()
+	if err == nil {
 		return policy
+	}
+	if !r.policyLogged.Swap(true) { // a round that never pauses would not tell of it
+		r.guard.log(context.Background(), slog.LevelError, "roundseal: a call has no policy of its own, so it cannot pause", r.call,
+			slog.String("callback", "Adjust"), slog.String("error", err.Error()))
 	}
 	return r.guard.config.Policy
 }

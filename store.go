@@ -8,6 +8,7 @@ import (
 	"math"
 	"time"
 
+	"github.com/roundseal/roundseal/internal/panics"
 	"github.com/roundseal/roundseal/internal/storehint"
 	"github.com/roundseal/roundseal/replay"
 )
@@ -54,7 +55,7 @@ func (g *Guard) claim(ctx context.Context, caller *Principal, state State, event
 	ctx, cancel := g.storeContext(storehint.For(ctx, (*storehint.Who)(caller), storehint.Vital))
 	defer cancel()
 	start := time.Now()
-	first, err := g.config.Replay.Claim(ctx, state.ID, claimLife(state.ExpiresAt))
+	first, err := panics.Call("Claim", func() (bool, error) { return g.config.Replay.Claim(ctx, state.ID, claimLife(state.ExpiresAt)) })
 	event.ClaimTime = max(time.Since(start), time.Nanosecond)
 	if err != nil {
 		return storeFailure(ctx, err)
@@ -85,7 +86,7 @@ func (g *Guard) checkStore() {
 	go func() {
 		ctx, cancel := context.WithTimeout(storehint.AskAboutRecords(context.Background()), storeTimeout)
 		defer cancel()
-		risks, err := store.Check(ctx)
+		risks, err := panics.Call("Check", func() ([]string, error) { return store.Check(ctx) })
 		if errors.Is(err, storehint.ErrRefused) {
 			g.config.Logger.Warn("roundseal: the store lacks a command", slog.String("error", err.Error()))
 			err = nil

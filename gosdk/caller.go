@@ -8,6 +8,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/roundseal/roundseal"
+	"github.com/roundseal/roundseal/internal/panics"
 	"github.com/roundseal/roundseal/internal/serve"
 )
 
@@ -42,8 +43,9 @@ func verifiedCaller(ctx context.Context, req mcp.Request) (c caller) {
 	return c
 }
 
-func (x *exchange) findPrincipal(ctx context.Context) (*roundseal.Principal, error) {
+func (x *exchange) findPrincipal(ctx context.Context) (_ *roundseal.Principal, err error) {
 	if x.principal != nil {
+		defer panics.Catch(&err, "it")
 		return x.principal(ctx, x.request)
 	}
 	if x.caller.unbound != "" {

@@ -25,9 +25,9 @@ import (
 // Options configure [Protect]. A nil *Options means the defaults.
 type Options struct {
 	// Principal returns the caller, or nil for the anonymous one. It is called
-	// only when a call pauses or resumes, or for Gate or Pages. An error is logged,
-	// and fails a call that pauses, resumes or meets the gate and, with Pages, any
-	// destructive tool.
+	// only when a call pauses or resumes, or for Gate or Pages. An error or a panic
+	// is logged, and fails a call that pauses, resumes or meets the gate and, with
+	// Pages, any destructive tool.
 	//
 	// The default reads the auth.TokenInfo that auth.RequireBearerToken provides:
 	// UserID or else Extra["sub"], with Extra["iss"] and Extra["client_id"]. A

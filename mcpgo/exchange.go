@@ -11,6 +11,7 @@ import (
 	"github.com/mark3labs/mcp-go/server"
 
 	"github.com/roundseal/roundseal"
+	"github.com/roundseal/roundseal/internal/panics"
 	"github.com/roundseal/roundseal/internal/serve"
 )
 
@@ -51,6 +52,7 @@ func (x *exchange[R]) Call(ctx context.Context) (call roundseal.Call, err error)
 		return call, err
 	}
 	if call.Principal = serve.PrincipalOf(x.header); x.principal != nil {
+		defer panics.Catch(&err, "it")
 		call.Principal, err = x.principal(ctx, x.header)
 	}
 	return call, err

@@ -30,9 +30,9 @@ import (
 type Options struct {
 	// Principal returns the caller, or nil for the anonymous one. It gets the
 	// request's context and HTTP header, which is empty on stdio. It is called only
-	// when a call pauses or resumes, or for Gate or Pages. An error is logged, and
-	// fails a call that pauses, resumes or meets the gate and, with Pages, any
-	// destructive tool.
+	// when a call pauses or resumes, or for Gate or Pages. An error or a panic is
+	// logged, and fails a call that pauses, resumes or meets the gate and, with Pages,
+	// any destructive tool.
 	//
 	// mcp-go verifies no credentials, so a server with users must set this. Without
 	// it, a request with an Authorization header can neither pause nor resume, and
