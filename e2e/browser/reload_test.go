@@ -1,7 +1,7 @@
 package browser
 
 import (
-	"strings"
+	"fmt"
 	"testing"
 	"time"
 
@@ -24,13 +24,20 @@ func TestAPageFollowsItsCallWithNoClick(t *testing.T) {
 
 // awaitTitle waits for the page to reload itself to this title.
 func (b *tab) awaitTitle(part string) {
+	b.t.Helper()
+	b.awaitScript(fmt.Sprintf("document.title.includes(%q)", part))
+}
+
+// awaitScript waits for a page on which condition is true.
+func (b *tab) awaitScript(condition string) {
+	b.t.Helper()
 	for end := time.Now().Add(time.Minute); ; time.Sleep(100 * time.Millisecond) {
 		// This fails while the page is between two loads.
-		if title, _ := chromedp.Run(b.ctx, chromedp.Evaluate[string]("document.title")); strings.Contains(title, part) {
+		if met, _ := chromedp.Run(b.ctx, chromedp.Evaluate[bool](condition)); met {
 			return
 		}
 		if time.Now().After(end) {
-			b.t.Fatalf("the page never said %q", part)
+			b.t.Fatalf("no page came on which %s", condition)
 		}
 	}
 }

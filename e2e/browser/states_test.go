@@ -3,11 +3,8 @@ package browser
 import (
 	"context"
 	"encoding/json"
-	"flag"
 	"fmt"
 	"net/http"
-	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -20,10 +17,7 @@ import (
 	"github.com/roundseal/roundseal/internal/format/kept"
 	"github.com/roundseal/roundseal/internal/format/parked"
 	"github.com/roundseal/roundseal/internal/testkit/pagetest"
-	"github.com/roundseal/roundseal/internal/testkit/testserver"
 )
-
-var shots = flag.String("shots", "", "save a picture of every state in this `folder`")
 
 func gated(tool, title, arguments, notice string) pagetest.Pause {
 	message := gate.Call{Tool: tool, Title: title, Arguments: json.RawMessage(arguments)}.Describe()
@@ -144,17 +138,7 @@ func states(site, fourEyes *pagetest.Site) []state {
 	}
 }
 
-// faults lists what axe finds, what sticks out sideways, and text that is cut off.
-const faults = `axe.run({resultTypes: ["violations"]}).then(result => [
-	...result.violations.map(v => v.id + ": " + v.nodes.map(n => n.html).join(" ")),
-	...[...document.querySelectorAll("html, main, h1, h2, h3, p, dt, dd, li, pre")].filter(e => e.clientWidth > 1 && e.scrollWidth > e.clientWidth + 1).map(e => "too wide: " + e.outerHTML.slice(0, 80)),
-])`
-
 func TestEveryStateIsAccessibleAndFitsTheScreen(t *testing.T) {
-	axe, err := os.ReadFile("testdata/node_modules/axe-core/axe.min.js")
-	if err != nil {
-		testserver.Require(t, fmt.Errorf("axe-core is %w: run npm ci in e2e/browser/testdata", testserver.ErrMissing))
-	}
 	site := pagetest.New(t, approve.Options{SignIn: func(w http.ResponseWriter, r *http.Request) (*roundseal.Principal, error) {
 		person, err := pagetest.SignIn(w, r)
 		if person != nil {
@@ -170,28 +154,7 @@ func TestEveryStateIsAccessibleAndFitsTheScreen(t *testing.T) {
 		t.Run(state.name, func(t *testing.T) {
 			b := &tab{t, shared.ctx}
 			state.reach(b)
-			if heading := eval[string](b, `document.querySelector("h1").innerText`); !strings.Contains(heading, state.heading) {
-				t.Errorf("the heading is %q", heading)
-			}
-			if !eval[bool](b, `document.styleSheets.length == 1 && document.activeElement == document.body && !performance.getEntriesByType("resource").length`) {
-				t.Error("the style was refused, something has the focus, or something else was loaded")
-			}
-			eval[any](b, string(axe)+";null")
-			for i, look := range []struct {
-				width  int64
-				scheme string
-			}{{320, "dark"}, {900, "light"}, {375, "light"}, {900, "dark"}} {
-				if i >= 2 && *shots == "" { // the first two have each layout and each set of colours
-					break
-				}
-				b.look(look.width, look.scheme, 1)
-				for _, fault := range eval[[]string](b, faults) {
-					t.Errorf("%v: %s", look, fault)
-				}
-				if *shots != "" {
-					b.save(filepath.Join(*shots, fmt.Sprintf("%s-%d-%s.png", state.name, look.width, look.scheme)))
-				}
-			}
+			b.inspect(state.name, state.heading)
 		})
 	}
 }

@@ -33,8 +33,13 @@ var chromium = sync.OnceValues(func() (context.Context, error) {
 	if err != nil {
 		return nil, fmt.Errorf("chromium is %w: run apt-get install chromium", testserver.ErrMissing)
 	}
+	trusted, err := certificate()
+	if err != nil {
+		return nil, err
+	}
 	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(path), chromedp.DisableGPU, chromedp.WSURLReadTimeout(time.Minute),
 		chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true), chromedp.Flag("lang", "en-US"),
+		chromedp.Flag("ignore-certificate-errors-spki-list", keyPin(trusted)),
 		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost"))
 	if os.Geteuid() == 0 {
 		options = append(options, chromedp.NoSandbox)
@@ -57,12 +62,24 @@ type tab struct {
 func newTab(t *testing.T) *tab {
 	browser, err := chromium()
 	testserver.Require(t, err)
-	ctx, closeTab := chromedp.NewContext(browser)
-	t.Cleanup(closeTab)
-	testserver.Require(t, chromedp.Do(ctx))
-	b := &tab{t, ctx}
+	b := openTab(t, browser)
 	b.signIn(pagetest.Caller)
 	return b
+}
+
+// newPrivateTab returns a tab that shares no cookies with those so far.
+func newPrivateTab(t *testing.T) *tab {
+	browser, err := chromium()
+	testserver.Require(t, err)
+	return openTab(t, browser, chromedp.WithNewBrowserContext())
+}
+
+// openTab returns a tab that by default shares the cookies of parent.
+func openTab(t *testing.T, parent context.Context, options ...chromedp.ContextOption) *tab {
+	ctx, closeTab := chromedp.NewContext(parent, options...)
+	t.Cleanup(closeTab)
+	testserver.Require(t, chromedp.Do(ctx))
+	return &tab{t, ctx}
 }
 
 func run[T any](b *tab, action chromedp.Action[T]) T {
