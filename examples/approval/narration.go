@@ -9,6 +9,8 @@ import (
 	"log/slog"
 	"strings"
 	"sync"
+	"sync/atomic"
+	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
@@ -30,44 +32,56 @@ func (n *narrator) say(format string, args ...any) {
 	_, _ = fmt.Fprintf(n.out, format+"\n", args...)
 }
 
-func (n *narrator) narrate(ctx context.Context, printLink bool) error {
+// narrate tries each way until one reaches its person.
+func (n *narrator) narrate(ctx context.Context, ways []way) (err error) {
 	n.say("A bank has 1000 euros and two ordinary tools, balance and transfer.")
 	n.say("Its client cannot ask the user anything, and now calls transfer.\n")
-	if !printLink {
-		n.say("The call waits, and a page opens in your browser. Answer it there.")
-		if err := n.play(ctx, nil); !errors.Is(err, errNoBrowser) {
-			return err
+	for _, try := range ways {
+		if err = try(ctx); !errors.Is(err, errNoBrowser) {
+			break
 		}
-		n.say("No browser opened, so the client calls again.\n")
+		n.say("No browser opened, so the client starts over.\n")
 	}
-	// A real server must not print the link, since its client reads what it prints.
-	return n.play(ctx, &approve.LocalOptions{Open: func(url string) error {
-		n.say("The call waits. Open this link, and answer it there:\n\n    %s", url)
-		return nil
-	}})
+	return err
 }
 
-// play starts a bank, and calls it until the transfer is approved or declined.
-func (n *narrator) play(ctx context.Context, options *approve.LocalOptions) error {
+// A watcher stops a run that cannot go on.
+type watcher struct {
+	stop context.CancelCauseFunc
+
+	// shown is set once a call has outlasted the time that a browser has to fetch the page.
+	// A person may then be reading it, even if a later try to open it again fails.
+	shown atomic.Bool
+}
+
+func (w *watcher) observe(_ context.Context, event roundseal.Event) {
+	switch {
+	case event.Cause == roundseal.CauseNotify:
+		if !w.shown.Load() {
+			w.stop(errNoBrowser)
+		}
+	case event.Outcome == roundseal.OutcomeFailed:
+		w.stop(fmt.Errorf("the call failed, with the cause %q", event.Cause))
+	}
+}
+
+// run starts a bank, and calls it until the transfer is approved or declined.
+// Its page goes to open or, if that is nil, to the user's browser.
+func (n *narrator) run(ctx context.Context, who string, open func(link string) error) error {
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
+	w := &watcher{stop: stop}
 	server := (&bank{euros: 1000}).server()
 	pages, err := protect(server, roundseal.Config{
 		Audience: "Example Bank",
 		Logger:   slog.New(slog.DiscardHandler),
 		Audit: func(_ context.Context, d roundseal.Decision) error {
-			n.say("\nYou %s it on the page.", d.Verdict)
+			n.say("\n%s %s it on the page.", who, d.Verdict)
 			n.say("   audit:    verdict=%s on_page=%t tool=%s arguments=%s", d.Verdict, d.OnPage, d.Call.Target, d.Call.Arguments)
 			return nil
 		},
-		Observe: func(_ context.Context, event roundseal.Event) {
-			if event.Cause == roundseal.CauseNotify {
-				stop(errNoBrowser)
-			} else if event.Outcome == roundseal.OutcomeFailed {
-				stop(fmt.Errorf("the call failed, with the cause %q", event.Cause))
-			}
-		},
-	}, options)
+		Observe: w.observe,
+	}, &approve.LocalOptions{Open: open})
 	if err != nil {
 		return err
 	}
@@ -88,22 +102,32 @@ func (n *narrator) play(ctx context.Context, options *approve.LocalOptions) erro
 		if err = cmp.Or(context.Cause(ctx), err); err != nil {
 			return "", err
 		}
-		text := result.Content[0].(*mcp.TextContent).Text
-		n.say("   %-9s %s", tool+":", text)
-		return text, nil
+		return result.Content[0].(*mcp.TextContent).Text, nil
 	}
 
-	for {
-		text, err := call("transfer", payment{Euros: 250, To: "DE89 3704 0044 0532 0130 00"})
-		if err != nil {
-			return err
+	transfer := payment{Euros: 250, To: "DE89 3704 0044 0532 0130 00"}
+	text, err := call("transfer", transfer)
+	for err == nil && isUnanswered(text) {
+		if !w.shown.Swap(true) {
+			n.say("   transfer: %s", text)
+			n.say("The client calls again until you answer. If you see no page, run this with -print.")
 		}
-		if !strings.Contains(text, "the same call again") { // as a model would read it
-			break
-		}
-		n.say("The client calls again, as it was told. If you see no page, run this with -print.")
+		time.Sleep(time.Second) // as a call whose opener fails may not wait
+		text, err = call("transfer", transfer)
+	}
+	if err != nil {
+		return err
+	}
+	n.say("   transfer: %s", text)
+	if text, err = call("balance", nil); err != nil {
+		return err
 	}
 	n.say("\nThe balance tool is read-only, so it runs without a question.")
-	_, err = call("balance", nil)
-	return err
+	n.say("   balance:  %s", text)
+	return nil
+}
+
+// isUnanswered reads a result as a model would.
+func isUnanswered(result string) bool {
+	return strings.Contains(result, "the same call again") || strings.Contains(result, "no browser could be opened")
 }
