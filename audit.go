@@ -11,8 +11,8 @@ import (
 
 // A Decision is one yes or no to a Confirm or a Require, for [Config.Audit].
 type Decision struct {
-	// ID is unique to the question shown. If a call's outcome is unknown, the log
-	// has the ID of each yes that it rested on.
+	// ID is unique to the question shown, or to a grant's use. If a call's outcome
+	// is unknown, the log has the ID of each yes that it rested on.
 	ID string
 
 	Time time.Time // of the click on a page, and otherwise of the report or of a grant's use
@@ -30,8 +30,9 @@ type Decision struct {
 	// It is a stranger's text, so escape it wherever you show it.
 	Comment string
 
-	// GrantID is set if nobody was asked, because a grant allowed the call. It is the
-	// ID of the yes that gave the grant, whose Approver this has too.
+	// GrantID is set if nobody was asked, because a grant allowed the call: see
+	// approve.Question.GrantFor. It is the ID of the yes that gave the grant, and
+	// Approver is then who gave that yes.
 	GrantID string
 }
 
@@ -45,11 +46,11 @@ const (
 	VerdictCanceled Verdict = "canceled" // dismissed, withdrawn, or answered with neither yes nor no
 )
 
-// Audits reports whether [Config.Audit] is set, for adapters.
+// Audits is for adapters. It reports whether [Config.Audit] is set.
 func (g *Guard) Audits() bool { return g.config.Audit != nil }
 
-// Audit gives d to [Config.Audit], if that is set, and counts it. It is for
-// adapters. After an error, which it has logged, a yes must not count.
+// Audit is for adapters. It gives d to [Config.Audit], if that is set, and counts
+// it. After an error, which it has logged, a yes must not count.
 func (g *Guard) Audit(ctx context.Context, d Decision) error {
 	err := g.record(ctx, d)
 	if err != nil {

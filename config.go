@@ -43,7 +43,8 @@ type Config struct {
 	Policy Policy
 
 	// Adjust returns the policy for one call, given Policy with its defaults
-	// filled in. It runs when a call pauses, resumes or finds a grant, and sees no Token.
+	// filled in. It runs when a call pauses or resumes, or when a grant covers it,
+	// and sees no Token.
 	Adjust func(Call, Policy) Policy
 
 	// Logger gets each rejection and failure or, past 100 of one kind in a minute,

@@ -13,7 +13,7 @@ import (
 
 // This is the part of an adapter's work that needs the guard. With go-sdk or
 // mcp-go, package gosdk or mcpgo does it for you.
-func Example() {
+func ExampleGuard_Begin() {
 	ctx := context.Background()
 	guard, err := roundseal.NewGuard(roundseal.Config{})
 	if err != nil {

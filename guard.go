@@ -17,8 +17,11 @@ import (
 	"github.com/roundseal/roundseal/replay"
 )
 
-// A Guard seals pauses and decides which may resume. It knows no SDK, and is
-// safe for concurrent use. Make one for the process with [NewGuard].
+// A Guard seals pauses and decides which may resume. Make one for the process with
+// [NewGuard], and give it to gosdk.Protect or mcpgo.NewServer. To seal and open
+// tokens yourself, use [AEADCodec] instead. A Guard is safe for concurrent use.
+//
+// All its methods are for adapters, which join a guard to an SDK. A server calls none.
 type Guard struct {
 	config    Config // with every default filled in
 	ephemeral bool
@@ -58,10 +61,10 @@ func NewGuard(config Config) (*Guard, error) {
 	return guard, nil
 }
 
-// Logger returns the guard's logger, for adapters.
+// Logger is for adapters. It returns the guard's logger.
 func (g *Guard) Logger() *slog.Logger { return g.config.Logger }
 
-// Audience returns [Config.Audience], for adapters.
+// Audience is for adapters. It returns [Config.Audience].
 func (g *Guard) Audience() string { return g.config.Audience }
 
 // A Call is one request of an operation that can pause.

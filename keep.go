@@ -13,7 +13,7 @@ import (
 	"github.com/roundseal/roundseal/internal/history"
 )
 
-// An Ending says how a round ended.
+// An Ending says how a round ended, for adapters.
 type Ending string
 
 // The endings of a round.
@@ -24,7 +24,7 @@ const (
 	EndingUnknown  Ending = "unknown"  // it was started, and no more is known
 )
 
-// Resume is [Guard.Begin] for an adapter that honours [Policy.KeepResult].
+// Resume is for adapters. It is a [Guard.Begin] that honours [Policy.KeepResult].
 // Answers are the request's, by key. End the round with [Round.Keep], or each
 // retry waits and is then told that the outcome is unknown.
 //

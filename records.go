@@ -36,9 +36,9 @@ type Record struct {
 var errNoRecordStore = errors.New("Config.Replay is not a replay.RecordStore, which Policy.KeepResult and approval pages need: " +
 	"use replay.Memory, redisstore or pgstore, or give your store Get and Swap")
 
-// Records returns the records of a purpose, which is a word in lower-case ASCII.
-// Those that start with "roundseal" are reserved, which is not checked. It fails if the guard's store is
-// not a [replay.RecordStore].
+// Records is for adapters. It returns the records of a purpose, which is a word in
+// lower-case ASCII. Those that start with "roundseal" are reserved, which is not
+// checked. It fails if the guard's store is not a [replay.RecordStore].
 func (g *Guard) Records(purpose string) (*Records, error) {
 	if purpose == "" || strings.Trim(purpose, "abcdefghijklmnopqrstuvwxyz-") != "" {
 		return nil, fmt.Errorf("roundseal: %.40q cannot be the purpose of records: use a to z and hyphens", purpose)

@@ -27,8 +27,8 @@ func (f failure) Unwrap() error {
 	return f.err
 }
 
-// Fail logs and counts a failure that an adapter met in call. An error from
-// [Records] keeps the cause that it has.
+// Fail is for adapters. It logs and counts a failure that one met in call. An error
+// from [Records] keeps the cause that it has.
 func (g *Guard) Fail(ctx context.Context, call Call, cause Cause, err error) {
 	if err == nil {
 		err = errors.New(string(cause))

@@ -10,7 +10,8 @@ import (
 	"github.com/roundseal/roundseal/internal/format/continuation"
 )
 
-// Begin starts a round of call. A call without a token is never refused.
+// Begin is for adapters. It starts a round of call. A call without a token is
+// never refused.
 //
 // With a token, Begin checks seal, method, expiry, round, audience and
 // arguments. It claims the token last, so that a mismatched retry does not

@@ -17,7 +17,7 @@ import (
 	"github.com/roundseal/roundseal/internal/history"
 )
 
-// A Pause is what a call carries from one round to the next.
+// A Pause is what an adapter has a call carry from one round to the next.
 type Pause struct {
 	// State is the handler's own. Any string comes back byte for byte.
 	State string
@@ -35,7 +35,7 @@ type Pause struct {
 	SingleUse bool
 }
 
-// A Round is one request of a call, from [Guard.Begin] to its reply.
+// A Round is one request of a call, from [Guard.Begin] to its reply. It is for adapters.
 type Round struct {
 	guard *Guard
 	call  Call

@@ -120,8 +120,8 @@ func New(guard *roundseal.Guard, options Options) (*Pages, error) {
 }
 
 // Pending returns the open requests that Options.Allow decides, oldest first, for reminders
-// and dashboards. It does not ask Allow, so check for yourself who may see them. It reads
-// the store three times for each, holds the arguments of all, and fails if the store cannot say.
+// and dashboards. It does not ask Allow, so check for yourself who may see them. Each request
+// costs three reads of the store, and comes with its arguments. If a read fails, so does Pending.
 func (p *Pages) Pending(ctx context.Context) ([]Request, error) {
 	lot := (*approval.Lot)(p)
 	open, err := lot.Pending(ctx)

@@ -9,16 +9,16 @@ import (
 	"github.com/roundseal/roundseal/internal/format/parked"
 )
 
-// A Question is a [Require] with more to say. Only a page can answer it, and the
-// yes is bound to all of it.
+// A Question is a [Require] that can also show what the action would do, say who
+// answers, and offer a grant. Only a page can answer it, and the yes is bound to all of it.
 type Question struct {
 	Key, Message string
 	Previews     []Preview // what the action would do
 	By           By        // who answers
 
-	// GrantFor, if set, gives the page a third button: a yes that also allows this caller
-	// to pass the question with this Key, for this tool and with any arguments, for that
-	// long. Nobody sees those calls, but each is audited. It needs [ByCaller].
+	// GrantFor, if set, gives the page a third button, for a grant: a yes that also lets
+	// this caller pass the question with this Key, for this tool and with any arguments,
+	// for that long. Nobody sees those calls, but each is audited. It needs [ByCaller].
 	GrantFor time.Duration
 }
 

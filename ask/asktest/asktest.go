@@ -31,7 +31,7 @@ type Question struct {
 	Schema  json.RawMessage // of a form or a confirmation
 	URL     string          // of a visit
 
-	// These are an approve.Question's.
+	// These are set only for an approve.Question.
 	Previews []approve.Preview
 	By       approve.By
 	GrantFor time.Duration

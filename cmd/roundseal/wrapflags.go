@@ -62,7 +62,7 @@ The exit code is the server's, or 128 plus its signal.`,
 	set.BoolVar(&flags.page, "page", false, "ask only on pages, never through the client")
 	set.DurationVar(&flags.grant, "grant", 0, "ask on pages, and offer to allow the tool for `DURATION`, such as 15m")
 	set.StringVar(&flags.audit, "audit", "", "append each decision and denial, with its arguments, to `FILE`")
-	set.StringVar(&flags.name, "name", "", "what pages call the server; by default, its own `NAME`")
+	set.StringVar(&flags.name, "name", "", "call the server `NAME` on pages; the default is what it calls itself")
 	set.BoolVar(&flags.list, "list", false, "print each tool, what would happen to it and why, and exit")
 	return command
 }
