@@ -5,6 +5,7 @@ import (
 	"os"
 	"path"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 )
@@ -51,12 +52,50 @@ func TestGoInTheDocsIsInTheSource(t *testing.T) {
 	}
 }
 
+var (
+	codeBlock = regexp.MustCompile("(?s)```(\\w*)\n(.*?)```")
+	docLink   = regexp.MustCompile(`(?:\]\(|<img src=")([^:)"# ,]*)(?:#([^)]+))?[)"]`)
+)
+
+// anchorsOf returns the names that GitHub gives to a page's headings.
+func anchorsOf(page string) (anchors []string) {
+	for _, heading := range regexp.MustCompile(`(?m)^#+ (.*)`).FindAllStringSubmatch(codeBlock.ReplaceAllString(page, ""), -1) {
+		words := regexp.MustCompile(`[^\pL\pN_ -]`).ReplaceAllString(strings.ToLower(heading[1]), "")
+		anchors = append(anchors, strings.ReplaceAll(words, " ", "-"))
+	}
+	return anchors
+}
+
 func TestLinksInTheDocsLeadSomewhere(t *testing.T) {
-	for page, text := range filesOf(t, ".md") {
-		for _, link := range regexp.MustCompile(`\]\(([^:)# ,]+)[)#]`).FindAllStringSubmatch(text, -1) {
-			if _, err := os.Stat(path.Join("..", path.Dir(page), link[1])); err != nil {
+	pages := filesOf(t, ".md")
+	for page, text := range pages {
+		for _, link := range docLink.FindAllStringSubmatch(codeBlock.ReplaceAllString(text, ""), -1) {
+			target, anchor := page, link[2]
+			if link[1] != "" {
+				target = path.Join(path.Dir(page), link[1])
+			}
+			if _, err := os.Stat(path.Join("..", target)); err != nil {
 				t.Errorf("%s: %v", page, err)
+			} else if anchor != "" && !slices.Contains(anchorsOf(pages[target]), anchor) {
+				t.Errorf("%s: %s has no heading #%s", page, target, anchor)
 			}
 		}
+	}
+}
+
+func TestTheReadmeListsEveryPageOfTheManual(t *testing.T) {
+	pages := filesOf(t, ".md")
+	_, table, _ := strings.Cut(pages["README.md"], "\n## Manual\n")
+	for page := range pages {
+		if path.Dir(page) == "docs" && !strings.Contains(table, "]("+page+")") {
+			t.Errorf("the table lacks %s", page)
+		}
+	}
+}
+
+func TestTheReadmeNamesTheGoThatTheModuleNeeds(t *testing.T) {
+	version := regexp.MustCompile(`(?m)^go (\d+\.\d+)`).FindSubmatch(must(os.ReadFile("../go.mod")))[1]
+	if !strings.Contains(string(must(os.ReadFile("../README.md"))), "with Go "+string(version)+":") {
+		t.Errorf("the README does not ask for Go %s", version)
 	}
 }
