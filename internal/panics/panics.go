@@ -1,5 +1,5 @@
-// Package panics turns a panic in a user's code into an error. Neither SDK
-// recovers one by default, and some of that code runs in the background.
+// Package panics turns a panic in a user's code into an error. Some of that code
+// runs in the background, where a panic would end the process.
 package panics
 
 import (
@@ -9,7 +9,7 @@ import (
 	"strings"
 )
 
-// Catch, if deferred, stops a panic and sets err to say that who panicked, and where.
+// Catch stops a panic, and sets err to say who panicked and where. Defer it.
 func Catch(err *error, who string) {
 	if cause := recover(); cause != nil {
 		*err = fmt.Errorf("%s panicked%s: %s", who, origin(), Describe(cause))
