@@ -86,6 +86,8 @@ func checkNames(members object, protocol map[string]string) error {
 			return fmt.Errorf("it spells %q in another way", exact)
 		case seen[folded]:
 			return errors.New("it has two names that differ at most in case")
+		case m.name == "__proto__":
+			return errors.New(`it has the name "__proto__", whose members a JavaScript server can take for those around it`)
 		case !isPlain(m.name):
 			return errors.New("it has a name that is not a plain string")
 		}

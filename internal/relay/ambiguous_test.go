@@ -26,6 +26,8 @@ var ambiguous = []struct{ line, id, why string }{
 	{callOf("1", "read", `"requeststate":"made up"`), "1", "another way"},
 	{callOf("1", "read", `"request_state":"made up"`), "1", "another way"},
 	{callOf("1", "read", `"requestState":{"made":"up"}`), "1", "not a string"},
+	{callOf("1", "read", `"__proto__":{"arguments":{"force":true}}`), "1", "__proto__"},
+	{`{"id":1,"\u005f_proto__":{"method":"tools/call"},"params":{"name":"wipe"}}`, "1", "__proto__"},
 	{ask("1", "prompts/get", `{"name":"p","InputResponses":{}}`), "1", "another way"},
 	{ask("1", "resources/read", `{"uri":"a:b","URI":"c:d"}`), "1", "another way"},
 	{ask("1", "tools/call", `{"name":["wipe"]}`), "1", "plain string"},
