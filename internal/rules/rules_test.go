@@ -90,6 +90,13 @@ func TestConditions(t *testing.T) {
 		`type(args.l) == list`:           {`{"l":[]}`: yes, `{"l":{}}`: no, `{"l":"[]"}`: no},
 		`size(args.l) > 0`:               {many(1000): yes, many(maxValues): unjudged},
 
+		`has(args.o) && has(args.o.force)`: {`{"__proto__":{"o":{"force":1}}}`: unjudged, `{"o":{"__proto__":{"force":1}}}`: unjudged, `{"x":{"__proto__":1}}`: no},
+		`args.id == 1234567890123456768`: {
+			`{"id":1234567890123456768}`: yes, `{"id":1234567890123456800}`: no, `{"id":1,"x":1e18}`: no,
+			`{"id":1.2345678901234568e18}`: unjudged, `{"id":1234567890123456800.0}`: unjudged, `{"id":1234567890123456769.0}`: unjudged,
+		},
+		`args.id == 18446744073709551615u`:     {`{"id":18446744073709551615}`: yes, `{"id":18446744073709551614}`: no, `{"id":18446744073709551616}`: unjudged},
+		`args.n % 2 == 0`:                      {`{"n":2.0}`: yes, `{"n":1e2}`: yes},
 		`args.l.all(a, args.l.all(b, a == b))`: {many(10): yes, many(500): unjudged, many(5000): unjudged},
 	} {
 		rule := setOf(t, "ask t if "+condition)

@@ -1,7 +1,12 @@
 package rules
 
 import (
+	"bytes"
 	"encoding/json"
+	"errors"
+	"io"
+	"math"
+	"strconv"
 
 	"cel.dev/cel-go/common/types"
 	"cel.dev/cel-go/common/types/ref"
@@ -20,8 +25,14 @@ func errUnjudged() ref.Val { return types.NewErr("it cannot be judged") }
 
 // argumentsOf returns the value of "args", or an error.
 func argumentsOf(call gate.Call) ref.Val {
+	if describe.Exceeds(call.Arguments, maxValues) || call.Decode(new(struct{})) != nil {
+		return errUnjudged()
+	}
+	// Decode would spell numbers anew, and the server gets them as they were sent.
 	var decoded map[string]any
-	if describe.Exceeds(call.Arguments, maxValues) || call.Decode(&decoded) != nil {
+	decoder := json.NewDecoder(bytes.NewReader(call.Arguments))
+	decoder.UseNumber()
+	if err := decoder.Decode(&decoded); err != nil && !errors.Is(err, io.EOF) {
 		return errUnjudged()
 	}
 	return valueOf(decoded)
@@ -30,6 +41,9 @@ func argumentsOf(call gate.Call) ref.Val {
 func valueOf(decoded any) ref.Val {
 	switch decoded := decoded.(type) {
 	case map[string]any:
+		if _, has := decoded["__proto__"]; has { // whose members a JavaScript server can take for this object's
+			return errUnjudged()
+		}
 		members, folded := make(map[ref.Val]ref.Val, len(decoded)), make(map[string]bool, len(decoded))
 		for name, member := range decoded {
 			members[types.String(name)], folded[arghash.FoldName(name)] = valueOf(member), true
@@ -42,15 +56,26 @@ func valueOf(decoded any) ref.Val {
 		}
 		return types.NewRefValList(types.DefaultTypeAdapter, items)
 	case json.Number:
-		if whole, err := decoded.Int64(); err == nil {
-			return types.Int(whole)
-		}
-		if near, err := decoded.Float64(); err == nil {
-			return types.Double(near)
-		}
-		return errUnjudged()
+		return numberOf(decoded)
 	}
 	return types.DefaultTypeAdapter.NativeToValue(decoded)
+}
+
+func numberOf(literal json.Number) ref.Val {
+	if whole, err := literal.Int64(); err == nil {
+		return types.Int(whole)
+	}
+	if whole, err := strconv.ParseUint(literal.String(), 10, 64); err == nil {
+		return types.Uint(whole)
+	}
+	near, err := literal.Float64()
+	switch size := math.Abs(near); {
+	case err != nil, 1<<53 <= size && size <= 1<<64: // a float here stands for many integers, and servers differ on which
+		return errUnjudged()
+	case size < 1<<53 && near == math.Trunc(near):
+		return types.Int(near)
+	}
+	return types.Double(near)
 }
 
 // An object does not say that it lacks a name which it has in another case, since a server
