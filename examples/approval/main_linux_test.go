@@ -102,7 +102,7 @@ func (m machine) run(t *testing.T) string {
 	testserver.Require(t, err)
 	home := t.TempDir()
 	cmd := exec.CommandContext(ctx, self, m.args...)
-	cmd.Args[0], cmd.Env = "approval", append(m.env, "HOME="+home, "PATH="+home)
+	cmd.Args[0], cmd.Env = "approval", append([]string{"HOME=" + home, "PATH=" + home}, m.env...)
 	if m.xdgOpen != "" {
 		syscall.ForkLock.RLock() // or a child of another case could hold the script open for writing
 		err := os.WriteFile(filepath.Join(home, "xdg-open"), []byte("#!/bin/sh\n"+m.xdgOpen+"\n"), 0o700)
