@@ -189,7 +189,7 @@ func TestAFailingSignInOrAllowDecidesNothing(t *testing.T) {
 		}}, 500, "Signing in did not work", "boom at /approve/..."},
 		"SignIn panics": {approve.Options{SignIn: func(http.ResponseWriter, *http.Request) (*roundseal.Principal, error) {
 			panic("boom")
-		}}, 500, "Signing in did not work", "panic: boom"},
+		}}, 500, "Signing in did not work", "it panicked in"},
 		"SignIn refuses, and forgets to return": {approve.Options{SignIn: func(w http.ResponseWriter, _ *http.Request) (*roundseal.Principal, error) {
 			http.Error(w, "go away", http.StatusUnauthorized)
 			return person, nil
@@ -201,7 +201,7 @@ func TestAFailingSignInOrAllowDecidesNothing(t *testing.T) {
 		}}, 500, "could not be checked", "Options.Allow"},
 		"Allow panics": {approve.Options{Allow: func(context.Context, approve.Request, roundseal.Principal) (bool, error) {
 			panic("boom")
-		}}, 500, "could not be checked", "panic: boom"},
+		}}, 500, "could not be checked", "it panicked in"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			site := pagetest.New(t, c.options)

@@ -4,7 +4,8 @@ package deadline
 
 import (
 	"context"
-	"fmt"
+
+	"github.com/roundseal/roundseal/internal/panics"
 )
 
 // Enforce returns what call returns, or an error as soon as ctx ends. The call
@@ -17,14 +18,8 @@ func Enforce[T any](ctx context.Context, call func() (T, error)) (none T, _ erro
 	done := make(chan error, 1)
 	go func() {
 		var err error
-		defer func() {
-			// On this goroutine no caller could recover it.
-			if cause := recover(); cause != nil {
-				err = fmt.Errorf("the client panicked: %v", cause)
-			}
-			done <- err
-		}()
-		value, err = call()
+		value, err = panics.Call("the client", call) // on this goroutine no caller could recover it
+		done <- err
 	}()
 	select {
 	case err := <-done:

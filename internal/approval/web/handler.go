@@ -6,7 +6,6 @@ import (
 	"context"
 	"crypto/subtle"
 	"errors"
-	"fmt"
 	"log/slog"
 	"net/http"
 	"net/url"
@@ -20,6 +19,7 @@ import (
 	"github.com/roundseal/roundseal/internal/approval"
 	"github.com/roundseal/roundseal/internal/deadline"
 	"github.com/roundseal/roundseal/internal/flood"
+	"github.com/roundseal/roundseal/internal/panics"
 	"github.com/roundseal/roundseal/internal/text"
 )
 
@@ -289,21 +289,11 @@ func onceFor[T any](m *sync.Map, key any, f func() T) T {
 
 // within calls a user's function, and gives up on it when ctx ends.
 func within[T any](ctx context.Context, f func() (T, error)) (T, error) {
-	return deadline.Enforce(ctx, func() (value T, _ error) {
-		err := recovered(func() (err error) {
-			value, err = f()
-			return err
-		})
-		return value, err
-	})
+	return deadline.Enforce(ctx, func() (T, error) { return panics.Call("it", f) })
 }
 
 // recovered calls a user's function, and turns its panic into an error.
 func recovered(f func() error) (err error) {
-	defer func() {
-		if value := recover(); value != nil {
-			err = fmt.Errorf("panic: %v", value)
-		}
-	}()
+	defer panics.Catch(&err, "it")
 	return f()
 }
