@@ -16,6 +16,9 @@ type LocalOptions struct {
 	// BROWSER variable or, without one, the system's browser, and fails if the page
 	// is not fetched within 20 seconds. It opens no tab while another is unanswered,
 	// whose page then leads to an inbox. Your own Open gets every link, and no inbox.
+	//
+	// On Linux with no display variable, the default takes the display from
+	// "systemctl --user show-environment". Under WSL it uses wslview or explorer.exe.
 	Open func(url string) error
 
 	// Always sends every question to a page, also for clients that say they can ask.

@@ -88,6 +88,9 @@ var errNoGuard = errors.New("approve: the guard is nil: check the error from rou
 // at the path of BaseURL on every replica, with no prefix stripped and outside
 // any middleware that asks for a bearer token. The guard's store must be a
 // replay.RecordStore, and the adapter must know its callers.
+//
+// A call that is made again while its page is open waits for the click: for 25
+// seconds, or for 4 in an unknown client that cannot prompt its user to open a link.
 func New(guard *roundseal.Guard, options Options) (*Pages, error) {
 	if guard == nil {
 		return nil, errNoGuard

@@ -62,13 +62,14 @@ func Require(ctx context.Context, key, message string) error {
 // false is [ErrDeclined].
 //
 // After a no the handler runs again, and sees the no only if it asks again. To
-// guard an action, use [Require].
+// guard an action, use [Require]. A comment that came with a page's no is added to
+// the tool's result, or to the handler's error.
 func Confirm(ctx context.Context, key, message string) error {
 	return asking.Confirm(ctx, journal.Confirm, key, message)
 }
 
 // Form asks the user to fill in a T, which is a struct of strings, numbers,
-// booleans, times, and string slices with [Choices].
+// booleans, times, and string slices with [Choices]. Integers go up to ±(2^53−1).
 //
 // Fields appear in the struct's order, under their JSON names. One tagged
 // omitempty or omitzero is optional, and a jsonschema tag is its description.
