@@ -45,6 +45,12 @@ func TestSigningOutEndsTheSignInAndMakesTheProviderAsk(t *testing.T) {
 	b.choose("Sign in again")
 	b.enter("manager")
 	b.wantSignedIn(o.inbox, "manager")
+
+	// The address of this page holds the link, which the provider must not get.
+	b.open(o.ask(directorID, largePayment))
+	b.choose("Sign out")
+	b.choose(signOutThere)
+	b.wantHeading("Leave the provider?")
 }
 
 func TestAClickDoesNotCountForTheAccountOfAnotherTab(t *testing.T) {

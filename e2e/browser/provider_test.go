@@ -20,6 +20,11 @@ import (
 
 const clientID, clientSecret = "approval-pages", "a secret: 100% +random"
 
+const stripTypes = "--experimental-strip-types"
+
+// hasNode is also false for a Node that is too old to run TypeScript.
+var hasNode = sync.OnceValue(func() bool { return exec.Command("node", stripTypes, "-e", "").Run() == nil })
+
 // A provider is testdata/provider.mts behind an https proxy, which notes what reaches it.
 type provider struct {
 	issuer    string
@@ -33,15 +38,14 @@ type provider struct {
 
 // newProvider starts a provider on localhost, which to a browser is another site than 127.0.0.1.
 func newProvider(t *testing.T, redirectURI string) *provider {
-	node, err := exec.LookPath("node")
-	if _, statErr := os.Stat("testdata/node_modules/oidc-provider"); err != nil || statErr != nil {
+	if _, err := os.Stat("testdata/node_modules/oidc-provider"); err != nil || !hasNode() {
 		testserver.Require(t, fmt.Errorf("oidc-provider is %w: install Node 22, and run npm ci in e2e/browser/testdata", testserver.ErrMissing))
 	}
 	p, routes := new(provider), http.NewServeMux()
 	p.issuer, p.client = serveHTTPS(t, "localhost", routes)
 
 	var complaints strings.Builder
-	cmd := exec.Command(node, "--experimental-strip-types", "testdata/provider.mts", p.issuer, clientID, clientSecret, redirectURI)
+	cmd := exec.Command("node", stripTypes, "testdata/provider.mts", p.issuer, clientID, clientSecret, redirectURI)
 	cmd.Stderr = &complaints
 	input, err := cmd.StdinPipe()
 	testserver.Require(t, err)

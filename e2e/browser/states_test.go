@@ -162,5 +162,5 @@ func TestEveryStateIsAccessibleAndFitsTheScreen(t *testing.T) {
 // describeAccount does what package approve/oidc does.
 func describeAccount(ctx context.Context, person *roundseal.Principal) {
 	v := web.VisitorIn(ctx)
-	v.Name, v.SwitchURL = person.Subject+"@bank.example", v.BaseURL+"/switch"
+	v.Name, v.SwitchURL, v.SignOutURL = person.Subject+"@bank.example", v.BaseURL+"/switch", v.BaseURL+"/sign-out"
 }
