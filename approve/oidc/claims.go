@@ -3,6 +3,7 @@ package oidc
 import (
 	"context"
 	"encoding/json"
+	"fmt"
 	"regexp"
 	"slices"
 	"strings"
@@ -99,4 +100,13 @@ func aliases(encoded json.RawMessage) map[string]string {
 		}
 	}
 	return found
+}
+
+// quoted returns a claim for the log, with its strings escaped.
+func quoted(claim json.RawMessage) string {
+	var decoded any
+	if _ = json.Unmarshal(claim, &decoded); decoded == nil {
+		return "missing"
+	}
+	return fmt.Sprintf("%q", decoded)
 }

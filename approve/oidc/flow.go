@@ -8,6 +8,7 @@ import (
 	"log/slog"
 	"net/http"
 	"net/url"
+	"slices"
 	"strconv"
 	"strings"
 	"sync/atomic"
@@ -216,7 +217,7 @@ func (v *visit) show(f fault) {
 	case byInbox:
 		ways[0].Text = "Open the inbox"
 	case byAccount:
-		ways = append(append(ways, web.Anchor{URL: v.address(switchPath), Text: "Use another account"}), v.signOutThere()...)
+		ways = slices.Concat([]web.Anchor{{URL: v.address(switchPath), Text: "Use another account"}}, ways, v.signOutThere())
 	}
 	v.visitor.Tell(v.w, f.status, f.title, f.advice, ways...)
 }

@@ -75,7 +75,7 @@ func (v *visit) checkToken(token *gooidc.IDToken, signed claims, a attempt) erro
 		return because(unverified, "the ID token has several audiences or an azp, and its azp is not Options.ClientID")
 	case len(v.options.ACRValues) != 0 && !slices.ContainsFunc(v.options.ACRValues, func(value string) bool { return holds(kind, value) }):
 		return because(weak, "the ID token's %s is %.100s, and Options.ACRValues are %q: list every value that is strong enough, and have the provider send one, "+
-			"which on Entra ID and Google takes Options.ACRClaim and Options.AuthParams", v.options.ACRClaim, cmp.Or(text.Printable(string(kind)), "missing"), v.options.ACRValues)
+			"which on Entra ID and Google takes Options.ACRClaim and Options.AuthParams", v.options.ACRClaim, quoted(kind), v.options.ACRValues)
 	}
 	return nil
 }

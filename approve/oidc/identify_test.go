@@ -42,7 +42,7 @@ func TestWhichTokensSignIn(t *testing.T) {
 		"no auth_time":           {options: fresh, claims: object{"auth_time": nil}, userInfo: object{"auth_time": 946684800}, shown: unverified, logged: "no auth_time"},
 		"auth_time to come":      {options: fresh, claims: object{"auth_time": 1e30}, shown: unverified, logged: "future"},
 		"no acr":                 {options: strong, userInfo: object{"acr": "mfa"}, shown: weak, logged: "reason=acr"},
-		"a weak acr":             {options: strong, claims: object{"acr": "password", "ACR": "mfa"}, shown: weak, logged: "password"},
+		"a weak acr":             {options: strong, claims: object{"acr": "password", "ACR": "mfa"}, shown: weak, logged: `acr is \"password\", and`},
 		"the second acr":         {options: strong, claims: object{"acr": "mfa"}, shown: signedIn},
 		"a long number":          {options: byID, claims: object{"id": json.Number("9007199254740993")}, shown: "by 9007199254740993 "},
 		"a rounded number":       {options: byID, claims: object{"id": json.Number("9.007e15")}, shown: unknown, logged: "whole number"},
