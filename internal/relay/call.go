@@ -41,10 +41,11 @@ func (h *holds) release() {
 }
 
 // startCall serves a request that can pause. Passed is called when the client's next line may follow.
+// It needs r.mu.
 func (r *relay) startCall(m *message, passed func()) *exchange {
 	x := newExchange(r, m)
 	ctx, cancel := context.WithCancel(r.session)
-	x.cancel, x.clientHolds = cancel, holds{passed}
+	x.cancel, x.clientHolds, x.forwarded = cancel, holds{passed}, r.givenUp[m.key]
 	r.calls.start(func() {
 		defer cancel()
 		out, err := serve.Serve(ctx, r.Setup, x.params.text("requestState"), x)
@@ -92,8 +93,8 @@ func (c *call) cancelWith(line []byte) {
 	}
 }
 
-// forward sends the server a request, and returns its response. The first has the client's
-// id, and each later one an id of the relay's.
+// forward sends the server a request, and returns its response. It has an id of the
+// relay's if the client's has been used there.
 func (c *call) forward(ctx context.Context, request *message) (*message, error) {
 	c.unwatch()
 	c.serverHolds.release()
@@ -118,6 +119,9 @@ func (c *call) forward(ctx context.Context, request *message) (*message, error) 
 		}
 	}
 	if !ok {
+		c.mu.Lock()
+		defer c.mu.Unlock()
+		c.givenUp[c.request.key] = true
 		return nil, context.Canceled
 	}
 	c.serverHolds = append(c.serverHolds, got.release)

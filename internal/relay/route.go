@@ -47,10 +47,14 @@ func (r *relay) refuse(m *message, why error) {
 func (r *relay) begin(m *message) {
 	_, isCall := targets[m.method]
 	r.mu.Lock()
-	if earlier := r.open[m.key]; earlier != nil && (isCall || earlier.call != nil) {
+	earlier := r.open[m.key]
+	if earlier != nil && (isCall || earlier.call != nil) {
 		r.mu.Unlock()
 		r.refuse(m, errIDInUse)
 		return
+	}
+	if earlier != nil {
+		r.givenUp[m.key] = true
 	}
 	if r.session.Err() != nil {
 		r.mu.Unlock()
@@ -61,6 +65,8 @@ func (r *relay) begin(m *message) {
 	switch params := m.child("params"); {
 	case isCall:
 		begun.call = r.startCall(m, func() { close(passed) })
+	case m.method == listTools && r.givenUp[m.key]: // so its response may be another request's
+		r.tools.forget()
 	case m.method == listTools:
 		begun.answered = r.tools.watch(params)
 	case m.method == initialize:
@@ -88,6 +94,7 @@ func (r *relay) cancel(m *message) {
 	target := r.open[id]
 	if target != nil && target.call == nil {
 		delete(r.open, id) // it may never be answered
+		r.givenUp[id] = true
 	}
 	r.mu.Unlock()
 	if target == nil || target.call == nil {
@@ -122,7 +129,7 @@ func (r *relay) readResponse(m *message) (pass bool) {
 	}
 	r.mu.Lock()
 	asked := r.open[m.key]
-	if asked == nil || asked.call != nil {
+	if asked == nil || asked.call != nil || r.givenUp[m.key] && mayPause(m) {
 		r.mu.Unlock()
 		if pass = !mayPause(m); !pass { // as of a call that was canceled long ago
 			r.warn("roundseal: a response of the server's was dropped, since it may have a requestState, and belongs to no open call")

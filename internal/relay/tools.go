@@ -72,7 +72,7 @@ type listing struct {
 	staleAt time.Time // zero if the server would tell of a change
 }
 
-// forget is for when the server says that its list has changed.
+// forget is for when the server says that its list has changed, or may be sending another.
 func (c *catalog) forget() {
 	c.mu.Lock()
 	defer c.mu.Unlock()
