@@ -20,6 +20,7 @@ type exchange struct {
 	*protector
 	next   mcp.MethodHandler
 	caller caller // unless Options.Principal is set
+	client client
 
 	request        mcp.Request
 	method, target string
@@ -45,21 +46,8 @@ func newExchange(method string, req mcp.Request) *exchange {
 	return nil
 }
 
-// described returns a request that says what this one does of its client, since
-// the SDK has no one type for the three.
-func (x *exchange) described() *mcp.CallToolRequest {
-	return &mcp.CallToolRequest{Session: x.session(), Params: &mcp.CallToolParamsRaw{Meta: x.request.GetParams().GetMeta()}}
-}
-
-// isOld goes by the request's own version alone: an old session may have asked for
-// a new one and been given less.
-func (x *exchange) isOld() bool {
-	version, _ := x.request.GetParams().GetMeta()[mcp.MetaKeyProtocolVersion].(string)
-	return version < serve.FirstModernVersion
-}
-
 func (x *exchange) Call(ctx context.Context) (call roundseal.Call, err error) {
-	call = roundseal.Call{Method: x.method, ProtocolVersion: x.described().ProtocolVersion(), Target: x.target}
+	call = roundseal.Call{Method: x.method, ProtocolVersion: x.client.version, Target: x.target}
 	switch r := x.request.(type) {
 	case *mcp.CallToolRequest:
 		call.Arguments = r.Params.Arguments
@@ -72,23 +60,25 @@ func (x *exchange) Call(ctx context.Context) (call roundseal.Call, err error) {
 
 func (x *exchange) Answers() map[string]json.RawMessage { return serve.RawAnswers(x.answers) }
 
-// Run gives the handler a request of its own to edit, because the original is read
-// afterwards: to seal a pause, and for the next run.
+// Run gives the handler a request that it may edit, with a copy of all that is read
+// afterwards. The arguments are, to seal a pause. _meta and the extra are read only by
+// another run and by Options.Principal.
 func (x *exchange) Run(ctx context.Context, state string, answers map[string]json.RawMessage) (reply, error) {
+	whole := x.MayRunAgain(x.client.old) || x.principal != nil
 	var req mcp.Request
 	switch r := x.request.(type) {
 	case *mcp.CallToolRequest:
-		own := copyRequest(r)
+		own := copyRequest(r, whole)
 		own.Params.RequestState, own.Params.InputResponses = state, decodeAnswers(answers)
 		own.Params.Arguments = bytes.Clone(r.Params.Arguments)
 		req = own
 	case *mcp.GetPromptRequest:
-		own := copyRequest(r)
+		own := copyRequest(r, whole)
 		own.Params.RequestState, own.Params.InputResponses = state, decodeAnswers(answers)
 		own.Params.Arguments = maps.Clone(r.Params.Arguments)
 		req = own
 	case *mcp.ReadResourceRequest:
-		own := copyRequest(r)
+		own := copyRequest(r, whole)
 		own.Params.RequestState, own.Params.InputResponses = state, decodeAnswers(answers)
 		req = own
 	}
@@ -102,13 +92,16 @@ func (x *exchange) Run(ctx context.Context, state string, answers map[string]jso
 func copyRequest[T any, P interface {
 	*T
 	mcp.Params
-}](r *mcp.ServerRequest[P]) *mcp.ServerRequest[P] {
+}](r *mcp.ServerRequest[P], whole bool) *mcp.ServerRequest[P] {
 	own := &struct { // one allocation, since every call pays for it
 		request mcp.ServerRequest[P]
 		params  T
 	}{request: *r, params: *r.Params}
-	own.request.Params, own.request.Extra = &own.params, copyExtra(r.Extra)
-	own.request.Params.SetMeta(serve.CloneObject(r.Params.GetMeta()))
+	own.request.Params = &own.params
+	if whole {
+		own.request.Extra = copyExtra(r.Extra)
+		own.request.Params.SetMeta(serve.CloneObject(r.Params.GetMeta()))
+	}
 	return &own.request
 }
 

@@ -111,7 +111,7 @@ func (p *protector) middleware(next mcp.MethodHandler) mcp.MethodHandler {
 		if x == nil || p.replaced.Load() {
 			return next(ctx, method, req)
 		}
-		x.protector, x.next = p, next
+		x.protector, x.next, x.client = p, next, readClient(x.session(), req.GetParams().GetMeta())
 		if p.principal == nil {
 			x.caller = verifiedCaller(ctx, req)
 		}

@@ -9,31 +9,10 @@ import (
 	"github.com/roundseal/roundseal/internal/serve"
 )
 
-func (x *exchange) Client(context.Context) serve.Client {
-	client := serve.Client{Old: x.isOld(), OverHTTP: x.request.GetExtra() != nil}
-	if info := x.described().ClientInfo(); info != nil {
-		client.Name = info.Name
-	}
-	session := x.session()
-	client.Unreachable = session == nil || client.OverHTTP && session.ID() == ""
-
-	client.Declared = serve.OfVersion(x.described().ProtocolVersion())
-	if declared := x.described().ClientCapabilities(); declared != nil {
-		client.Declared |= serve.Roots.If(declared.RootsV2 != nil)
-		if e := declared.Elicitation; e != nil {
-			client.Declared |= serve.ElicitationModes(e.Form != nil, e.URL != nil)
-		}
-		if s := declared.Sampling; s != nil {
-			client.Declared |= serve.Sampling | serve.SamplingTools.If(s.Tools != nil)
-		}
-	}
-	return client
-}
-
 func (*exchange) Waiting(context.Context) {}
 
 func (x *exchange) Progress(ctx context.Context, progress float64, message string) {
-	if token := x.described().Params.GetProgressToken(); token != nil && x.session() != nil {
+	if token := x.client.progressToken; token != nil && x.session() != nil {
 		_ = x.session().NotifyProgress(ctx, &mcp.ProgressNotificationParams{ProgressToken: token, Progress: progress, Message: message}) // the call does not depend on it
 	}
 }

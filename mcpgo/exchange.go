@@ -22,18 +22,24 @@ type exchange[R any] struct {
 	*protector
 	results[R]
 	method, target string
-	header         http.Header
-	arguments      any // a json.RawMessage is taken as it is
+	header         http.Header // the handler's to edit, unless Run gives it a copy
+	arguments      any         // a json.RawMessage is taken as it is
 	received       mcp.MultiRoundTripParams
-	meta           *mcp.Meta
+	progressToken  mcp.ProgressToken
 	inTask         bool
 	detached       bool // see serve.Client
 	tool           serve.Tool
-	handle         func(ctx context.Context, given mcp.MultiRoundTripParams, header http.Header) (reply[R], error)
+
+	// These are read from the header before a handler can edit it.
+	overHTTP   bool
+	unverified *roundseal.Principal
+
+	handle func(ctx context.Context, given mcp.MultiRoundTripParams, header http.Header) (reply[R], error)
 }
 
 // serve never returns a pause for an old client, so the SDK's bridge stays idle.
 func (x *exchange[R]) serve(ctx context.Context) (reply[R], error) {
+	x.overHTTP, x.unverified = len(x.header) > 0, serve.PrincipalOf(x.header)
 	if x.inTask {
 		x.received = mcp.MultiRoundTripParams{}
 	}
@@ -51,7 +57,7 @@ func (x *exchange[R]) Call(ctx context.Context) (call roundseal.Call, err error)
 	} else if call.Arguments, err = json.Marshal(x.arguments); err != nil {
 		return call, err
 	}
-	if call.Principal = serve.PrincipalOf(x.header); x.principal != nil {
+	if call.Principal = x.unverified; x.principal != nil {
 		defer panics.Catch(&err, "it")
 		call.Principal, err = x.principal(ctx, x.header)
 	}
@@ -97,7 +103,11 @@ func (x *exchange[R]) Run(ctx context.Context, state string, answers map[string]
 		}
 		given.InputResponses[key] = answer
 	}
-	out, err := x.handle(ctx, given, x.header.Clone())
+	header := x.header
+	if x.mayRunAgain(ctx) || x.principal != nil { // nothing else reads it later
+		header = header.Clone()
+	}
+	out, err := x.handle(ctx, given, header)
 	// This is all that server.WithRecovery leaves of a panic.
 	out.Panicked = err != nil && strings.HasPrefix(err.Error(), "panic recovered in ")
 	return out, err

@@ -21,8 +21,12 @@ type protector struct {
 	hooks     *server.Hooks
 }
 
-// A handler may edit its request. Each run gets a copy of its own, because the
-// original is read afterwards: to seal a pause, and for the next run.
+// A handler may edit its request, so it gets a copy of all that is read afterwards:
+// the arguments that a pause is sealed with, and the rest if it may run again.
+
+func (p *protector) mayRunAgain(ctx context.Context) bool {
+	return p.MayRunAgain(!server.IsModernRequest(ctx))
+}
 
 func (p *protector) tool(next server.ToolHandlerFunc) server.ToolHandlerFunc {
 	return func(ctx context.Context, req mcp.CallToolRequest) (*mcp.CallToolResult, error) {
@@ -32,7 +36,9 @@ func (p *protector) tool(next server.ToolHandlerFunc) server.ToolHandlerFunc {
 			own := req
 			own.Params.MultiRoundTripParams, own.Header = given, header
 			own.Params.RawArguments = bytes.Clone(req.Params.RawArguments)
-			own.Params.Arguments, own.Params.Meta = serve.CloneJSON(req.Params.Arguments), cloneMeta(req.Params.Meta)
+			if p.mayRunAgain(ctx) || len(req.Params.RawArguments) == 0 { // a pause is sealed with the raw ones, if there are any
+				own.Params.Arguments, own.Params.Meta = serve.CloneJSON(req.Params.Arguments), cloneMeta(req.Params.Meta)
+			}
 			res, err := next(ctx, own)
 			return readToolResult(res), err
 		}
@@ -44,7 +50,7 @@ func (p *protector) tool(next server.ToolHandlerFunc) server.ToolHandlerFunc {
 func (p *protector) toolExchange(ctx context.Context, req *mcp.CallToolRequest) *exchange[*mcp.CallToolResult] {
 	x := &exchange[*mcp.CallToolResult]{
 		protector: p, results: toolResults{}, method: serve.CallTool, target: req.Params.Name, header: req.Header,
-		arguments: req.GetRawArguments(), received: req.Params.MultiRoundTripParams, meta: req.Params.Meta, inTask: runsAsTask(ctx, req),
+		arguments: req.GetRawArguments(), received: req.Params.MultiRoundTripParams, progressToken: progressToken(req.Params.Meta), inTask: runsAsTask(ctx, req),
 	}
 	if p.Gate != nil || p.Pages != nil { // now, because the SDK has just chosen the handler
 		x.tool = describeTool(findTool(ctx, p.server, req.Params.Name))
@@ -56,7 +62,7 @@ func (p *protector) prompt(next server.PromptHandlerFunc) server.PromptHandlerFu
 	return func(ctx context.Context, req mcp.GetPromptRequest) (*mcp.GetPromptResult, error) {
 		x := exchange[*mcp.GetPromptResult]{
 			protector: p, results: promptResults{}, method: serve.GetPrompt, target: req.Params.Name, header: req.Header,
-			arguments: req.Params.Arguments, received: req.Params.MultiRoundTripParams, meta: req.Params.Meta,
+			arguments: req.Params.Arguments, received: req.Params.MultiRoundTripParams, progressToken: progressToken(req.Params.Meta),
 			handle: func(ctx context.Context, given mcp.MultiRoundTripParams, header http.Header) (reply[*mcp.GetPromptResult], error) {
 				own := req
 				own.Params.MultiRoundTripParams, own.Header = given, header
@@ -74,7 +80,7 @@ func (p *protector) resource(next server.ResourceHandlerFunc) server.ResourceHan
 	return func(ctx context.Context, req mcp.ReadResourceRequest) ([]mcp.ResourceContents, error) {
 		x := exchange[[]mcp.ResourceContents]{
 			protector: p, results: resourceResults{}, method: serve.ReadResource, target: req.Params.URI, header: req.Header,
-			arguments: sentArguments(req.Params.Arguments), received: req.Params.MultiRoundTripParams, meta: req.Params.Meta,
+			arguments: sentArguments(req.Params.Arguments), received: req.Params.MultiRoundTripParams, progressToken: progressToken(req.Params.Meta),
 			handle: func(ctx context.Context, given mcp.MultiRoundTripParams, header http.Header) (reply[[]mcp.ResourceContents], error) {
 				own := req
 				own.Params.MultiRoundTripParams, own.Header = given, header

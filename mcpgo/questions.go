@@ -15,7 +15,7 @@ import (
 const stdioWorkers = 5
 
 func (x *exchange[R]) Client(ctx context.Context) serve.Client {
-	client := serve.Client{InTask: x.inTask, Detached: x.detached, OverHTTP: len(x.header) > 0}
+	client := serve.Client{InTask: x.inTask, Detached: x.detached, OverHTTP: x.overHTTP}
 	if session := server.ClientSessionFromContext(ctx); session != nil && session.SessionID() == "stdio" && x.method == serve.CallTool && !x.detached {
 		client.Workers = stdioWorkers
 	}
@@ -44,10 +44,17 @@ func (x *exchange[R]) Client(ctx context.Context) serve.Client {
 func (*exchange[R]) Waiting(context.Context) {}
 
 func (x *exchange[R]) Progress(ctx context.Context, progress float64, message string) {
-	if x.meta != nil && x.meta.ProgressToken != nil && !x.detached {
+	if x.progressToken != nil && !x.detached {
 		_ = x.server.SendNotificationToClient(ctx, "notifications/progress", // the call does not depend on it
-			map[string]any{"progressToken": x.meta.ProgressToken, "progress": progress, "message": message})
+			map[string]any{"progressToken": x.progressToken, "progress": progress, "message": message})
 	}
+}
+
+func progressToken(meta *mcp.Meta) mcp.ProgressToken {
+	if meta == nil {
+		return nil
+	}
+	return meta.ProgressToken
 }
 
 func declared(c *mcp.ClientCapabilities) serve.Capabilities {

@@ -28,10 +28,9 @@ var errAfterReturn = errors.New("ask: called after the handler returned: wait fo
 
 // A Run is one run of a handler. It is safe for concurrent use.
 type Run struct {
-	input   *Input
-	resumed journal.Document // as it came
-	moving  bool             // see Moving
-	unseen  []string         // see Unseen
+	*origin
+	moving bool     // see Moving
+	unseen []string // see Unseen
 
 	mu       sync.Mutex
 	entries  []*entry
@@ -46,6 +45,12 @@ type Run struct {
 	visitEnd time.Time
 	fault    error
 	finished bool
+}
+
+// An origin is what a run starts from. It never changes, so first calls can share one.
+type origin struct {
+	input   Input
+	resumed journal.Document // as it came
 }
 
 type entry struct {

@@ -38,18 +38,18 @@ type Stop struct {
 // Err returns what the handler would have been told.
 func (s Stop) Err() error { return refusal(s.Action) }
 
-// The inputs of a first call with no witness, which all share.
-var firstInput, firstAuditedInput = Input{}, Input{Audits: true}
+// The origins of a first call with no witness.
+var firstOrigin, firstAuditedOrigin = origin{}, origin{input: Input{Audits: true}}
 
 // First begins the run of a first call. Witness is nil if there can be no grant.
 func First(audits bool, witness Witness) *Run {
 	switch {
 	case witness != nil:
-		return &Run{input: &Input{Audits: audits, Witness: witness}}
+		return &Run{origin: &origin{input: Input{Audits: audits, Witness: witness}}}
 	case audits:
-		return &Run{input: &firstAuditedInput}
+		return &Run{origin: &firstAuditedOrigin}
 	}
-	return &Run{input: &firstInput}
+	return &Run{origin: &firstOrigin}
 }
 
 // Start begins the run of a resumed call, and reports each no that has just arrived. If there is a
@@ -59,7 +59,7 @@ func Start(ctx context.Context, input Input) (*Run, *Stop, error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	r := &Run{input: &input, resumed: doc, answers: input.Answers, answered: doc.Discarded, uses: slices.Clip(doc.Uses)}
+	r := &Run{origin: &origin{input: input, resumed: doc}, answers: input.Answers, answered: doc.Discarded, uses: slices.Clip(doc.Uses)}
 	for _, e := range doc.Entries {
 		if e.Decision != "" {
 			r.answered = append(r.answered, e.Key)

@@ -74,15 +74,19 @@ func (r *round[R, Q]) turnAway(ctx context.Context, err error) step[R, Q] {
 
 // start filters the answers and begins the run. An error ends the call before the
 // gate and the handler.
-func (r *round[R, Q]) start(ctx context.Context) (err error) {
-	if r.token == "" {
-		var witness asking.Witness
-		if r.Pages != nil {
-			witness = r.witness(ctx, nil)
-		}
-		r.current = asking.First(r.Guard.Audits(), witness)
-		return nil
+func (r *round[R, Q]) start(ctx context.Context) error {
+	if r.token != "" {
+		return r.startResumed(ctx)
 	}
+	var witness asking.Witness
+	if r.Pages != nil {
+		witness = r.witness(ctx, nil)
+	}
+	r.current = asking.First(r.Guard.Audits(), witness)
+	return nil
+}
+
+func (r *round[R, Q]) startResumed(ctx context.Context) (err error) {
 	input := asking.Input{
 		Journal: r.resumed.Journal, Answers: askedFor(r.resumed.Asked, r.answers),
 		FromPage: r.page != nil, HasPages: r.Pages != nil, Audits: r.Guard.Audits(), Unseen: r.unseen,

@@ -46,7 +46,8 @@ type Exchange[R, Q any] interface {
 	Tool(ctx context.Context) (Tool, bool)
 
 	// Run runs the handler on a copy of the request that has this state and
-	// these answers in place of its own.
+	// these answers in place of its own. The copy may share what nothing will
+	// read again: see [Setup.MayRunAgain].
 	Run(ctx context.Context, state string, answers map[string]json.RawMessage) (Reply[R, Q], error)
 
 	// Refusal returns an isError result with this text, or false if the request

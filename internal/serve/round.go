@@ -33,7 +33,11 @@ type round[R, Q any] struct {
 
 // round runs the handler at most once.
 func (s *server[R, Q]) round(ctx context.Context, t ticket) (next step[R, Q]) {
-	r := &round[R, Q]{server: s, ticket: t}
+	r := &s.first
+	if r.server != nil { // a later step may still read it
+		r = new(round[R, Q])
+	}
+	r.server, r.ticket = s, t
 	if err := r.admit(ctx); err != nil {
 		return r.turnAway(ctx, err)
 	}

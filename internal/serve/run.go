@@ -65,13 +65,16 @@ func (r *round[R, Q]) askAgain(byHand []Elicitation) (reply Reply[R, Q], _ error
 // start. The next identical call is told how it ended.
 func (r *round[R, Q]) despiteHangUp(ctx context.Context) (context.Context, context.CancelFunc) {
 	if r.page == nil || !errors.Is(ctx.Err(), context.Canceled) {
-		return ctx, func() {}
+		return ctx, nothingToCancel
 	}
 	if deadline, ok := ctx.Deadline(); ok {
 		return context.WithDeadline(context.WithoutCancel(ctx), deadline)
 	}
 	return context.WithCancel(context.WithoutCancel(ctx))
 }
+
+// nothingToCancel has a name because a literal in a generic function is allocated.
+func nothingToCancel() {}
 
 // passGate returns nil only if the rule does, with no question pending.
 func (r *round[R, Q]) passGate(ctx context.Context, tool Tool) error {

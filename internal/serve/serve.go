@@ -30,6 +30,10 @@ func Serve[R, Q any](ctx context.Context, setup *Setup, token string, exchange E
 	}
 }
 
+// MayRunAgain reports whether Serve can run the handler more than once for a request,
+// given [Client.Old]. If not, it also looks up no tool once the handler has run.
+func (s *Setup) MayRunAgain(old bool) bool { return old || s.Pages != nil }
+
 // A server serves one request.
 type server[R, Q any] struct {
 	*Setup
@@ -41,6 +45,8 @@ type server[R, Q any] struct {
 
 	arrived time.Time // zero without pages
 	wait    wait
+
+	first round[R, Q] // which for most requests is the only one
 }
 
 // A step is what is to happen next. Unless one of the first three is set, the
