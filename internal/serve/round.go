@@ -42,15 +42,23 @@ func (s *server[R, Q]) round(ctx context.Context, t ticket) (next step[R, Q]) {
 		return r.turnAway(ctx, err)
 	}
 	ending := history.Unknown // which stands if the handler panics
-	defer func() { r.close(ctx, ending, next) }()
+
+	// A first call has no history to close.
+	if r.history != nil {
+		defer func() { r.close(ctx, ending, next) }()
+	}
 	if next.err = r.start(ctx); next.err == nil {
 		reply, err := r.run(ctx)
 		if reply.Panicked {
 			return s.end(err)
 		}
-		next = r.withComment(ctx, r.settle(ctx, reply, err))
+		if next = r.settle(ctx, reply, err); r.page != nil {
+			next = r.withComment(ctx, next)
+		}
 	}
-	ending = r.endingAt(ctx, next)
+	if r.history != nil {
+		ending = r.endingAt(ctx, next)
+	}
 	return next
 }
 
@@ -76,7 +84,7 @@ func cutShort(ctx context.Context, err error) bool {
 
 // close ends the round's history, before its reply is sent.
 func (r *round[R, Q]) close(ctx context.Context, ending history.State, next step[R, Q]) {
-	if r.history == nil || !r.history.Started() {
+	if !r.history.Started() {
 		return
 	}
 	report.IfUnknown(ctx, r.Guard, r.call(ctx), history.Round{ID: r.guarded.ID(), State: ending}, r.history.Decisions()...)

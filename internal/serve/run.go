@@ -35,7 +35,7 @@ func (r *round[R, Q]) run(ctx context.Context) (none Reply[R, Q], _ error) {
 	defer done()
 	r.entered = true // also if it panics
 	reply, err := r.exchange.Run(running, r.resumed.State, withoutBlanks(r.current.HandlerAnswers()))
-	if r.entered = !errors.Is(err, ErrNotEntered); !r.entered {
+	if r.entered = err == nil || !errors.Is(err, ErrNotEntered); !r.entered {
 		return none, tell(textCanceled, err)
 	}
 	return reply, err
@@ -43,6 +43,9 @@ func (r *round[R, Q]) run(ctx context.Context) (none Reply[R, Q], _ error) {
 
 // withoutBlanks drops what askedFor has left of answers that have no action.
 func withoutBlanks(answers map[string]json.RawMessage) map[string]json.RawMessage {
+	if answers == nil {
+		return nil
+	}
 	answers = maps.Clone(answers)
 	maps.DeleteFunc(answers, func(_ string, answer json.RawMessage) bool { return MethodOf(answer) == "" })
 	return answers
