@@ -9,6 +9,7 @@ import (
 	"net/http/httptest"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	mark3 "github.com/mark3labs/mcp-go/mcp"
@@ -67,19 +68,38 @@ func mcpGoServer(opts *mcpgo.Options, guard *roundseal.Guard, state string) http
 
 // caller calls a tool to its end over loopback HTTP, with go-sdk's client.
 func caller(b *testing.B, handler http.Handler, tool string, arguments json.RawMessage) func() {
+	return callerOn(b, "", handler, tool, arguments)
+}
+
+// callerOn is caller on a protocol version, or on the newest for "".
+func callerOn(b *testing.B, version string, handler http.Handler, tool string, arguments json.RawMessage) func() {
 	listening := httptest.NewServer(handler)
 	b.Cleanup(listening.Close)
 	session := must(mcp.NewClient(&mcp.Implementation{Name: "bench", Version: "1"}, &mcp.ClientOptions{
 		ElicitationHandler: func(context.Context, *mcp.ElicitRequest) (*mcp.ElicitResult, error) {
 			return &mcp.ElicitResult{Action: "accept", Content: map[string]any{"confirm": true}}, nil
 		},
-	}).Connect(b.Context(), &mcp.StreamableClientTransport{Endpoint: listening.URL}, nil))
+	}).Connect(b.Context(), &mcp.StreamableClientTransport{Endpoint: listening.URL}, &mcp.ClientSessionOptions{ProtocolVersion: version}))
 	b.Cleanup(func() { _ = session.Close() })
 	return func() {
 		if result := must(session.CallTool(b.Context(), &mcp.CallToolParams{Name: tool, Arguments: arguments})); result.IsError || len(result.Content) != 1 {
 			b.Fatalf("%+v", result)
 		}
 	}
+}
+
+// callers returns a caller for each of these stateless servers. They share one client
+// and one connection, since two connections can differ by more than a guard adds.
+func callers(b *testing.B, version, tool string, arguments json.RawMessage, servers ...http.Handler) (calls []func()) {
+	var turn atomic.Int64
+	call := callerOn(b, version, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { servers[turn.Load()].ServeHTTP(w, r) }), tool, arguments)
+	for i := range servers {
+		calls = append(calls, func() {
+			turn.Store(int64(i))
+			call()
+		})
+	}
+	return calls
 }
 
 type sdk struct {
@@ -111,13 +131,19 @@ func newGuard() *roundseal.Guard {
 // BenchmarkPlainCall reports what a guard adds to a call that does not pause. The
 // noise is the difference between two servers that both have none.
 func BenchmarkPlainCall(b *testing.B) {
-	for _, sdk := range slices.Concat(sdks, sdksWithPrincipal) {
+	run := func(sdk sdk, name, version string) {
 		for _, size := range []int{100, 10e3} {
-			b.Run(fmt.Sprint(sdk.name, "/", size, "B"), func(b *testing.B) {
-				under := func(guard *roundseal.Guard) func() { return caller(b, sdk.serve(guard, ""), "plain", variedJSON(size)) }
-				reportAdded(b, under(nil), under(newGuard()), under(nil))
+			b.Run(fmt.Sprint(name, "/", size, "B"), func(b *testing.B) {
+				calls := callers(b, version, "plain", variedJSON(size), sdk.serve(nil, ""), sdk.serve(newGuard(), ""), sdk.serve(nil, ""))
+				reportAdded(b, calls[0], calls[1], calls[2])
 			})
 		}
+	}
+	for _, sdk := range slices.Concat(sdks, sdksWithPrincipal) {
+		run(sdk, sdk.name, "")
+	}
+	for _, sdk := range sdks {
+		run(sdk, sdk.name+"-old", "2025-11-25")
 	}
 }
 

@@ -96,10 +96,11 @@ func BenchmarkGate(b *testing.B) {
 	for _, sdk := range sdkNames {
 		for _, tools := range []int{50, 1000} {
 			b.Run(fmt.Sprint(sdk, "/", tools), func(b *testing.B) {
-				under := func(rule gate.Rule) func() {
-					return caller(b, toolbox{sdk: sdk, tools: tools, guard: newGuard(), gate: rule}.serve(), "zlast", variedJSON(100))
+				under := func(rule gate.Rule) http.Handler {
+					return toolbox{sdk: sdk, tools: tools, guard: newGuard(), gate: rule}.serve()
 				}
-				reportAdded(b, under(nil), under(gate.Destructive), under(nil))
+				calls := callers(b, "", "zlast", variedJSON(100), under(nil), under(gate.Destructive), under(nil))
+				reportAdded(b, calls[0], calls[1], calls[2])
 			})
 		}
 	}
