@@ -47,7 +47,7 @@ type Options struct {
 	Pages *approve.Pages
 
 	// Scope tells apart servers that share Pages or a store, such as "staging" and
-	// "production". A page's request and an "already" notice belong to one scope, and
+	// "production". A page's request, its yes and an "already" notice belong to one scope, and
 	// the page shows it. It does not bind the tokens that clients hold: Config.Audience does.
 	Scope string
 }

@@ -54,7 +54,7 @@ func (r *Run) Journal(asked []Question) journal.Document {
 	for _, q := range asked {
 		open[q.Key] = true
 	}
-	doc := journal.Document{Uses: r.uses}
+	doc := journal.Document{Uses: r.uses, Scope: r.resumed.Scope}
 	for _, e := range r.entries {
 		kept := e.Entry
 		switch {

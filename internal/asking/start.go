@@ -14,6 +14,7 @@ type Input struct {
 	Journal json.RawMessage
 	Answers map[string]json.RawMessage // only those that were asked for
 
+	Scope    string
 	RoundID  string
 	Claimed  bool // the token was single-use
 	FromPage bool // a page gave the answers
@@ -58,6 +59,12 @@ func Start(ctx context.Context, input Input) (*Run, *Stop, error) {
 	doc, err := journal.Decode(input.Journal)
 	if err != nil {
 		return nil, nil, err
+	}
+	if doc.Scope != "" && doc.Scope != input.Scope { // the client has taken the token to another server
+		doc.Entries, doc.Scope = slices.DeleteFunc(doc.Entries, (*journal.Entry).IsYes), ""
+	}
+	if input.FromPage {
+		doc.Scope = input.Scope
 	}
 	r := &Run{origin: &origin{input: input, resumed: doc}, answers: input.Answers, answered: doc.Discarded, uses: slices.Clip(doc.Uses)}
 	for _, e := range doc.Entries {

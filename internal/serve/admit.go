@@ -90,7 +90,7 @@ func (r *round[R, Q]) startResumed(ctx context.Context) (err error) {
 	input := asking.Input{
 		Journal: r.resumed.Journal, Answers: askedFor(r.resumed.Asked, r.answers),
 		FromPage: r.page != nil, HasPages: r.Pages != nil, Audits: r.Guard.Audits(), Unseen: r.unseen,
-		RoundID: r.guarded.ID(), Claimed: r.claimed(), Witness: r.witness(ctx, r.page),
+		Scope: r.Scope, RoundID: r.guarded.ID(), Claimed: r.claimed(), Witness: r.witness(ctx, r.page),
 	}
 	var stop *asking.Stop
 	if r.current, stop, err = asking.Start(ctx, input); err != nil {
