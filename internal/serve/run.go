@@ -7,12 +7,12 @@ import (
 	"fmt"
 	"log/slog"
 	"maps"
-	"runtime"
 	"runtime/debug"
 
 	"github.com/roundseal/roundseal"
 	"github.com/roundseal/roundseal/gate"
 	"github.com/roundseal/roundseal/internal/asking"
+	"github.com/roundseal/roundseal/internal/panics"
 )
 
 // run runs the gate and, if that lets it, the handler.
@@ -117,13 +117,8 @@ func (r *round[R, Q]) abandon(err error) error {
 func (s *server[R, Q]) applyRule(ctx context.Context, call roundseal.Call, described gate.Call) (refusal error) {
 	defer func() {
 		if cause := recover(); cause != nil {
-			// Only the runtime's own text is sure to hold no argument or answer.
-			what := fmt.Sprintf("%T", cause)
-			if err, ok := cause.(runtime.Error); ok {
-				what = err.Error()
-			}
 			s.log(ctx, slog.LevelError, call, "roundseal: the gate's rule panicked, so the call was refused",
-				slog.String("panic", what), slog.String("stack", string(debug.Stack())))
+				slog.String("panic", panics.Describe(cause)), slog.String("stack", string(debug.Stack())))
 			refusal = errors.New(textGateFailed) //nolint:staticcheck // it is a sentence for the model
 		}
 	}()
