@@ -61,7 +61,7 @@ func exchangeFault(err error) error {
 	answered := fmt.Sprintf("the token endpoint answered %d with %s", refusal.Response.StatusCode, nameError(refusal.ErrorCode))
 	switch {
 	case refusesClient(err):
-		return because(providerFailed, "%s: check Options.ClientID and Options.ClientSecret", answered)
+		return because(providerFailed, "%s: check Options.ClientID and Options.ClientSecret, and that the client may send its secret as discovery lists, which by default is client_secret_basic", answered)
 	case refusal.Response.StatusCode >= http.StatusInternalServerError:
 		return because(providerFailed, "%s: see the provider's log", answered)
 	}

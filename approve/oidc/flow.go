@@ -27,7 +27,7 @@ import (
 const (
 	callbackPath = "/oidc/callback"
 	switchPath   = "/oidc/switch"
-	signOutPath  = "/oidc/sign-out" // a POST signs out, and a GET says so
+	signOutPath  = "/oidc/sign-out"
 
 	inboxPage = "/"
 )
@@ -84,18 +84,15 @@ func (v *visit) route() (*roundseal.Principal, error) {
 	case path == signOutPath && posted:
 		v.signOut()
 		return nil, nil
+	case path == signOutPath: // only a button signs out
+		v.redirect(v.address(""))
+		return nil, nil
 	}
 
 	s, err := v.currentSession()
 	switch {
 	case err != nil:
 		return nil, err
-	case path == signOutPath && s != nil:
-		v.redirect(v.address(""))
-		return nil, nil
-	case path == signOutPath:
-		v.showSignedOut()
-		return nil, nil
 	case s != nil:
 		v.visitor.Name, v.visitor.Claims, v.visitor.Aliases = s.Name, s.Claims, aliases(s.Claims)
 		v.visitor.SwitchURL, v.visitor.SignOutURL = v.address(switchPath), v.address(signOutPath)

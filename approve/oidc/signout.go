@@ -19,16 +19,13 @@ func (v *visit) signedOut() bool {
 }
 
 // signOut signs the browser out even if the store is down, since the person may be about to walk away.
+// It does not redirect, as a replica of an earlier release would then sign them in again.
 func (v *visit) signOut() {
 	if err := v.endSessions(); err != nil {
 		v.log(slog.LevelError, "sign-out", "roundseal: a browser was signed out, but a copy of its cookie would work until that sign-in runs out",
 			slog.String("error", text.Printable(err.Error())))
 	}
 	v.setCookie(v.cookieName(), signedOutMark, signedOutLife)
-	v.redirect(v.address(signOutPath))
-}
-
-func (v *visit) showSignedOut() {
 	_, _ = v.provider() // for the address of its sign-out, which the page can do without
 	v.visitor.Tell(v.w, http.StatusOK, "You are signed out",
 		"Your sign-in provider may still remember you. On a computer that others use, sign out there too.",

@@ -20,7 +20,7 @@ const (
 )
 
 // accountWays are offered where the account is at fault.
-var accountWays = []string{tryAgain, anotherAccount, signOutThere}
+var accountWays = []string{anotherAccount, tryAgain, signOutThere}
 
 // wantWaysOn inspects the page, and wants it to offer just these ways on.
 func (b *tab) wantWaysOn(name, heading string, ways ...string) {

@@ -48,7 +48,7 @@ func TestAPersonSignsInOverHTTPSAndIsThenRemembered(t *testing.T) {
 
 func TestMaxAgeAsksARememberedPersonAgain(t *testing.T) {
 	t.Parallel()
-	const maxAge = 8 * time.Second
+	const maxAge = 16 * time.Second
 	b, o := newPrivateTab(t), newOffice(t, func(options *oidc.Options) { options.MaxAge = maxAge })
 	link := o.ask(clerkID, smallPayment)
 	b.open(link)

@@ -60,11 +60,11 @@ func Start(ctx context.Context, input Input) (*Run, *Stop, error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	if doc.Scope != "" && doc.Scope != input.Scope { // the client has taken the token to another server
-		doc.Entries, doc.Scope = slices.DeleteFunc(doc.Entries, (*journal.Entry).IsYes), ""
+	if doc.Scope != nil && *doc.Scope != input.Scope { // the client has taken the token to another server
+		doc.Entries, doc.Scope = slices.DeleteFunc(doc.Entries, (*journal.Entry).IsYes), nil
 	}
 	if input.FromPage {
-		doc.Scope = input.Scope
+		doc.Scope = new(input.Scope)
 	}
 	r := &Run{origin: &origin{input: input, resumed: doc}, answers: input.Answers, answered: doc.Discarded, uses: slices.Clip(doc.Uses)}
 	for _, e := range doc.Entries {

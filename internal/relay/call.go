@@ -45,7 +45,7 @@ func (h *holds) release() {
 func (r *relay) startCall(m *message, passed func()) *exchange {
 	x := newExchange(r, m)
 	ctx, cancel := context.WithCancel(r.session)
-	x.cancel, x.clientHolds, x.forwarded = cancel, holds{passed}, r.givenUp[m.key]
+	x.cancel, x.clientHolds, x.forwarded = cancel, holds{passed}, r.owed[m.key] > 0
 	r.calls.start(func() {
 		defer cancel()
 		out, err := serve.Serve(ctx, r.Setup, x.params.text("requestState"), x)
@@ -119,9 +119,11 @@ func (c *call) forward(ctx context.Context, request *message) (*message, error) 
 		}
 	}
 	if !ok {
-		c.mu.Lock()
-		defer c.mu.Unlock()
-		c.givenUp[c.request.key] = true
+		if !own {
+			c.mu.Lock()
+			c.owed[c.request.key]++
+			c.mu.Unlock()
+		}
 		return nil, context.Canceled
 	}
 	c.serverHolds = append(c.serverHolds, got.release)

@@ -33,7 +33,7 @@ type Options struct {
 // its input and allow a second Close, as soon as either side has ended. It may leave a
 // read of client pending.
 func Run(ctx context.Context, client io.ReadWriter, server io.ReadWriteCloser, options Options) {
-	r := &relay{Options: options, open: map[key]*request{}, givenUp: map[key]bool{}}
+	r := &relay{Options: options, open: map[key]*request{}, owed: map[key]int{}}
 	var end context.CancelFunc
 	r.session, end = context.WithCancel(ctx)
 	r.attended, r.clientLeft = context.WithCancel(r.session)
@@ -72,7 +72,7 @@ type relay struct {
 
 	mu        sync.Mutex
 	open      map[key]*request // the client's requests that have no response yet
-	givenUp   map[key]bool     // the ids under which the server may still answer a request that is no longer open
+	owed      map[key]int      // how many responses the server may still send to requests that are no longer open
 	handshake introduction     // of an old client
 }
 

@@ -44,13 +44,23 @@ func TestALatePauseIsNotTakenForAnotherResponse(t *testing.T) {
 }
 
 // Or the state and the question of one call would be sealed for another's arguments.
-func TestALatePauseIsNotTakenForAnotherCalls(t *testing.T) {
+func TestALateResponseIsNotTakenForAnotherCalls(t *testing.T) {
+	for _, late := range []string{pause, `{"content":[],"late":true}`} {
+		afterGivingUp(t, func(w *wire) {
+			w.client.say(callOf("3", "read", modern, `"arguments":{"other":true}`))
+			call := w.server.getsOne("other")
+			w.server.say(respond("3", late))
+			w.client.gets()
+			w.server.answer(call, done)
+			w.client.gets(respond("3", done))
+		})
+	}
+}
+
+func TestAnIDIsFreeOnceItsLateResponseHasCome(t *testing.T) {
 	afterGivingUp(t, func(w *wire) {
-		w.client.say(callOf("3", "read", modern, `"arguments":{"other":true}`))
-		call := w.server.getsOne("other")
-		w.server.say(respond("3", pause))
-		w.client.gets()
-		w.server.answer(call, done)
+		w.server.say(respond("3", done))
 		w.client.gets(respond("3", done))
+		w.passes("3", callOf("3", "read", modern), done)
 	})
 }

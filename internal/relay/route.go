@@ -54,7 +54,7 @@ func (r *relay) begin(m *message) {
 		return
 	}
 	if earlier != nil {
-		r.givenUp[m.key] = true
+		r.owed[m.key]++
 	}
 	if r.session.Err() != nil {
 		r.mu.Unlock()
@@ -65,7 +65,7 @@ func (r *relay) begin(m *message) {
 	switch params := m.child("params"); {
 	case isCall:
 		begun.call = r.startCall(m, func() { close(passed) })
-	case m.method == listTools && r.givenUp[m.key]: // so its response may be another request's
+	case m.method == listTools && r.owed[m.key] > 0: // so its response may be another request's
 		r.tools.forget()
 	case m.method == listTools:
 		begun.answered = r.tools.watch(params)
@@ -94,7 +94,7 @@ func (r *relay) cancel(m *message) {
 	target := r.open[id]
 	if target != nil && target.call == nil {
 		delete(r.open, id) // it may never be answered
-		r.givenUp[id] = true
+		r.owed[id]++
 	}
 	r.mu.Unlock()
 	if target == nil || target.call == nil {
@@ -128,13 +128,17 @@ func (r *relay) readResponse(m *message) (pass bool) {
 		return false
 	}
 	r.mu.Lock()
-	asked := r.open[m.key]
-	if asked == nil || asked.call != nil || r.givenUp[m.key] && mayPause(m) {
-		r.mu.Unlock()
-		if pass = !mayPause(m); !pass { // as of a call that was canceled long ago
-			r.warn("roundseal: a response of the server's was dropped, since it may have a requestState, and belongs to no open call")
+	asked, late := r.open[m.key], r.owed[m.key] > 0
+	if asked == nil || asked.call != nil || late && mayPause(m) {
+		if r.owed[m.key]--; r.owed[m.key] <= 0 {
+			delete(r.owed, m.key)
 		}
-		return pass
+		r.mu.Unlock()
+		if mayPause(m) { // as of a call that was canceled long ago
+			r.warn("roundseal: a response of the server's was dropped, since it may have a requestState, and belongs to no open call")
+			return false
+		}
+		return asked == nil || !late // or the client would take it for its new call's
 	}
 	delete(r.open, m.key)
 	r.mu.Unlock()

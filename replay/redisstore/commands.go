@@ -5,7 +5,7 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
-	"strings"
+	"regexp"
 	"time"
 
 	"github.com/redis/go-redis/v9"
@@ -19,13 +19,14 @@ import (
 func (s *Store) tryCommands(ctx context.Context) error {
 	if s.replicas > 0 {
 		key := s.prefix + "check"
-		if refusal := refusalIn(s.onPrimary(ctx, key, func(pipe redis.Pipeliner) error {
+		err := s.onPrimary(ctx, key, func(pipe redis.Pipeliner) error {
 			pipe.Eval(ctx, "#!lua\nreturn 0", []string{key})
 			pipe.Do(ctx, "wait", 0, 1)
 			return nil
-		})); refusal != nil {
-			return fmt.Errorf("redisstore: %w, so every claim fails: Options.Replicas needs EVAL and WAIT, and in a cluster WATCH and UNWATCH; "+
-				"allow them, use a service that has them, or set Options.Replicas to 0 and accept that a failover can lose claims: %w", storehint.ErrRefused, refusal)
+		})
+		if err := explainTry(err, "every claim fails: Options.Replicas needs EVAL and WAIT, and in a cluster WATCH and UNWATCH; "+
+			"allow them, use a service that has them, or set Options.Replicas to 0 and accept that a failover can lose claims"); err != nil {
+			return err
 		}
 	}
 	if !storehint.AsksAboutRecords(ctx) {
@@ -36,22 +37,22 @@ func (s *Store) tryCommands(ctx context.Context) error {
 	if err == nil {
 		_, err = s.client.Eval(ctx, swapScript, []string{s.recordKey(id)}, id, milliseconds(time.Second), id, id).Result()
 	}
-	if refusal := refusalIn(err); refusal != nil {
-		return fmt.Errorf("redisstore: %w, so Policy.KeepResult and approval pages cannot work, although single use does: they need GET, GETEX and EVAL; "+
-			"if you use either, allow those, or use a service that has them or pgstore: %w", storehint.ErrRefused, refusal)
-	}
-	return nil
+	return explainTry(err, "Policy.KeepResult and approval pages cannot work, although single use does: they need GET, GETEX and EVAL; "+
+		"if you use either, allow those, or use a service that has them or pgstore")
 }
 
-// refusalIn returns the reply with which a server refuses a command for good, or nil.
-// A state that passes, such as READONLY, OOM or LOADING, has a code of its own.
-func refusalIn(err error) error {
-	reply, ok := errors.AsType[redis.Error](err)
-	if !ok {
-		return nil
+// refusal matches the replies with which a server refuses a command for good. A state that
+// passes, such as READONLY, LOADING or too many clients, is none.
+var refusal = regexp.MustCompile(`^NOPERM|^ERR (?i).*(unknown|not allowed|not supported|unsupported|disabled|permission|can't run)`)
+
+// explainTry returns nil for any other reply, which shows that the server has the command.
+func explainTry(err error, ifRefused string) error {
+	reply, replied := errors.AsType[redis.Error](err)
+	switch {
+	case !replied:
+		return err
+	case refusal.MatchString(reply.Error()):
+		return fmt.Errorf("redisstore: %w, so %s: %w", storehint.ErrRefused, ifRefused, reply)
 	}
-	if code, _, _ := strings.Cut(reply.Error(), " "); code != "ERR" && code != "NOPERM" {
-		return nil
-	}
-	return reply
+	return nil
 }

@@ -53,8 +53,9 @@ type Document struct {
 	// Uses are those of grants that this call has had audited.
 	Uses []Use `json:"uses,omitempty"`
 
-	// Scope is that of the page which has answered in this call. In another, no yes counts.
-	Scope string `json:"scope,omitempty"`
+	// Scope is that of the page which has answered in this call, and may be empty. In
+	// another, no yes counts.
+	Scope *string `json:"scope,omitempty"`
 }
 
 // A Use keeps a call of several rounds from being audited for a grant more than
