@@ -43,13 +43,6 @@ var (
 	needsItsPage = &problem{http.StatusBadRequest, outcome{neutral, "This request needs its own page",
 		undecided + "It has a form, or is too long for the inbox. Open it, and answer it there."}, true}
 
-	nobody = &problem{http.StatusForbidden, outcome{locked, "You are not signed in",
-		undecided + "Sign in to this service, and try again."}, true}
-	signInFailed = &problem{http.StatusInternalServerError, outcome{trouble, "Signing in did not work",
-		undecided + tryLater}, true}
-	signInStoreDown = &problem{http.StatusServiceUnavailable, outcome{trouble, "This page cannot be loaded right now",
-		undecided + "The fault is with this service, and not with your account. " + tryLater}, true}
-
 	allowFailed = &problem{http.StatusInternalServerError, outcome{trouble, "Your permission could not be checked",
 		"Nothing was changed. " + tryLater}, true}
 	storeDown = &problem{http.StatusServiceUnavailable, outcome{trouble, "The request cannot be loaded right now",

@@ -8,6 +8,16 @@ import (
 	"github.com/roundseal/roundseal"
 )
 
+// These end a sign-in that has failed.
+var (
+	nobody = &problem{status: http.StatusForbidden, outcome: outcome{locked, "You are not signed in",
+		undecided + "Sign in to this service, and try again."}}
+	signInFailed = &problem{status: http.StatusInternalServerError, outcome: outcome{trouble, "Signing in did not work",
+		undecided + tryLater}}
+	signInStoreDown = &problem{status: http.StatusServiceUnavailable, outcome: outcome{trouble, "This page cannot be loaded right now",
+		undecided + "The fault is with this service, and not with your account. " + tryLater}}
+)
+
 func (s *publicSite) signIn(x *exchange) bool {
 	var person *roundseal.Principal
 	w := &watchedWriter{ResponseWriter: x.w}
@@ -18,7 +28,7 @@ func (s *publicSite) signIn(x *exchange) bool {
 	fail := func(p *problem, culprit string, err error) {
 		x.logFailure(culprit, err)
 		again := TryAgain(cmp.Or(x.visitor.RetryURL, x.path(x.link()))) // with no link, that is the inbox
-		x.render(x.w, p.status, view{Outcome: &p.outcome, Next: &again})
+		x.render(x.w, p.status, view{Outcome: &p.outcome, Ways: []Anchor{again}})
 	}
 	switch {
 	case w.written && err != nil:
